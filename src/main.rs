@@ -1,0 +1,3 @@
+//! The `promptwire` command.
+
+fn main() {}

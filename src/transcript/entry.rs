@@ -1,0 +1,71 @@
+//! What one line of a transcript says, whichever tool wrote the log.
+
+use serde::{Deserialize, Serialize};
+
+/// One end of an ACP connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    /// The editor or tool that starts the agent and sends prompts.
+    Client,
+    /// The adapter that talks to the model.
+    Agent,
+}
+
+/// One agent process. The reader numbers them from 0, in order of first appearance.
+pub(crate) type ConnectionId = usize;
+
+/// One thing that happened. JSON is borrowed as text, already masked and known to be valid.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Entry<'a> {
+    /// A recorder started an agent. Other tools' logs have no such entry.
+    Started {
+        connection: ConnectionId,
+        command: Vec<String>,
+    },
+    /// One JSON-RPC message. A batch gives one entry for each of its members.
+    Message {
+        connection: ConnectionId,
+        from: Side,
+        message: Message<'a>,
+    },
+    /// A line that is not blank and is no JSON-RPC message: its text, or a description of it.
+    Noise {
+        connection: ConnectionId,
+        from: Side,
+        text: String,
+    },
+    Stderr {
+        connection: ConnectionId,
+        text: String,
+    },
+    Exited {
+        connection: ConnectionId,
+        status: Exit,
+    },
+    /// Traffic may be missing here, so the log can never pass.
+    Gap {
+        reason: String,
+    },
+    /// The last line stops short. Everything before it is whole.
+    Cut,
+    /// Something that the runner added, as the JSON it was given.
+    Note(&'a str),
+}
+
+/// Ids and payloads are JSON text: `"1"` and `1` are different ids, and absent params are `null`.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Message<'a> {
+    Request { id: &'a str, method: &'a str, params: &'a str },
+    Notification { method: &'a str, params: &'a str },
+    Result { id: &'a str, result: &'a str },
+    Error { id: &'a str, error: &'a str },
+}
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Exit {
+    Code(i32),
+    Signal(i32),
+}

@@ -1,0 +1,5 @@
+//! The transcript: the one record that every verdict is made from.
+
+mod entry;
+
+pub(crate) use entry::*;
