@@ -1,0 +1,133 @@
+//! One HTTP request to the fake model: route it, report it, answer it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::body::{Body, Bytes, Incoming};
+use hyper::header::{CONTENT_TYPE, HeaderValue, UPGRADE};
+use hyper::{Method, StatusCode};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::reply::Reply;
+use super::script::Script;
+use super::{Api, Behaviour, Cue, Event, Request};
+
+const MAX_BODY_MIB: usize = 32;
+pub(super) const MAX_BODY_BYTES: usize = MAX_BODY_MIB << 20;
+/// Adapters retry or compact on words such as "rate", "limit", "context" or "token", so it has none.
+const SCRIPTED_ERROR: &str = "The scenario scripted this refusal.";
+const JSON: &str = "application/json";
+
+type Response = hyper::Response<Full<Bytes>>;
+
+#[derive(Debug, thiserror::Error)]
+enum BodyError {
+    #[error("the body is larger than the fake model's limit of {MAX_BODY_MIB} MiB")]
+    TooLarge,
+    #[error("the peer hung up before the end of the body")]
+    Abandoned,
+    #[error("the body is not UTF-8: {0}")]
+    NotText(#[from] std::str::Utf8Error),
+    #[error("the body is not JSON: {0}")]
+    NotJson(#[from] serde_json::Error),
+}
+
+pub(super) struct Endpoint {
+    port: u16,
+    script: Script,
+    sink: Box<dyn Fn(Event) + Send + Sync>,
+    next_serial: AtomicU64,
+}
+
+impl Endpoint {
+    pub(super) fn new(port: u16, cues: Vec<Cue>, sink: Box<dyn Fn(Event) + Send + Sync>) -> Self {
+        Self { port, script: Script::new(cues), sink, next_serial: AtomicU64::new(1) }
+    }
+
+    pub(super) async fn respond(&self, request: hyper::Request<Incoming>) -> Response {
+        if let Some(host) = self.proxy_target(&request) {
+            (self.sink)(Event::Refused { host: host.to_owned() });
+            return refusal(Api::default(), StatusCode::FORBIDDEN, "The fake model forwards nothing.");
+        }
+        // This status makes a client fall back to HTTP at once, where any other is retried for seconds.
+        if request.headers().get(UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+            return refusal(Api::default(), StatusCode::UPGRADE_REQUIRED, "The fake model has no websocket.");
+        }
+        let path = request.uri().path().to_owned();
+        let api = Api::ALL.into_iter().find(|api| api.dialect().serves(&path));
+        let Some(api) = api.filter(|_| request.method() == Method::POST) else {
+            return refusal(Api::default(), StatusCode::NOT_FOUND, "The fake model has no such endpoint.");
+        };
+        match read_json(request.into_body()).await {
+            Ok((raw, parsed)) => match self.answer(api, path, raw, parsed) {
+                Some(response) => response,
+                // hyper drops this future when the peer hangs up.
+                None => std::future::pending().await,
+            },
+            Err(error) => {
+                let reason = error.to_string();
+                let response = refusal(api, StatusCode::BAD_REQUEST, &reason);
+                // A cancelled turn or a killed adapter abandons its request, which is nobody's fault.
+                if !matches!(error, BodyError::Abandoned) {
+                    (self.sink)(Event::Unreadable { path, reason });
+                }
+                response
+            }
+        }
+    }
+
+    /// The host that a proxy request is for. One that names this very server is an ordinary request.
+    fn proxy_target<'a>(&self, request: &'a hyper::Request<Incoming>) -> Option<&'a str> {
+        let host = request.uri().host()?;
+        let is_ours =
+            matches!(host, "127.0.0.1" | "localhost") && request.uri().port_u16() == Some(self.port);
+        (!is_ours || request.method() == Method::CONNECT).then_some(host)
+    }
+
+    /// `None` for a request that is to be held.
+    fn answer(&self, api: Api, path: String, body: Box<RawValue>, parsed: Value) -> Option<Response> {
+        let dialect = api.dialect();
+        let serial = self.next_serial.fetch_add(1, Ordering::Relaxed);
+        let reply = Reply::to(&parsed, body.get().len(), dialect, &self.script, serial);
+        let response = match reply.behaviour {
+            Behaviour::Hold => None,
+            Behaviour::Error => Some(refusal(api, StatusCode::BAD_REQUEST, SCRIPTED_ERROR)),
+            _ if dialect.wants_stream(&path, &parsed) => {
+                Some(success("text/event-stream", dialect.stream(&reply)))
+            }
+            _ => Some(success(JSON, dialect.whole(&reply).to_string())),
+        };
+        (self.sink)(Event::Request(Request { tag: reply.tag, api, path, behaviour: reply.behaviour, body }));
+        response
+    }
+}
+
+/// The body on one line, for the record, and a parsed copy.
+async fn read_json(body: Incoming) -> Result<(Box<RawValue>, Value), BodyError> {
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(BodyError::TooLarge);
+    }
+    let collected = Limited::new(body, MAX_BODY_BYTES).collect().await;
+    let bytes = collected
+        .map_err(
+            |error| if error.is::<LengthLimitError>() { BodyError::TooLarge } else { BodyError::Abandoned },
+        )?
+        .to_bytes();
+    let text = std::str::from_utf8(&bytes)?.trim_start_matches('\u{feff}');
+    let parsed = serde_json::from_str(text)?;
+    // In valid JSON a raw line break can only stand between tokens.
+    Ok((RawValue::from_string(text.replace(['\n', '\r'], " "))?, parsed))
+}
+
+fn success(content_type: &'static str, body: String) -> Response {
+    let mut response = Response::new(body.into());
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+fn refusal(api: Api, status: StatusCode, message: &str) -> Response {
+    let mut response = success(JSON, api.dialect().error(message).to_string());
+    *response.status_mut() = status;
+    response
+}

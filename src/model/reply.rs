@@ -1,0 +1,88 @@
+//! What the fake model says, whichever API carries it.
+
+use serde_json::Value;
+
+use super::dialect::Dialect;
+use super::part::unanswered;
+use super::script::Script;
+use super::{Behaviour, Part, Role, schema, tag, tool};
+
+const FULL_CONTEXT_TOKENS: u64 = 990_000;
+pub(super) const OUTPUT_TOKENS: u64 = 5;
+/// Elements that compaction prompts ask a summary to be put in.
+const SUMMARY_ELEMENTS: [&str; 2] = ["state_snapshot", "summary"];
+
+pub(super) struct Reply<'a> {
+    /// For the ids that an API wants to be unique.
+    pub(super) serial: u64,
+    pub(super) tag: String,
+    pub(super) behaviour: Behaviour,
+    pub(super) request: &'a Value,
+    pub(super) content: Content<'a>,
+    pub(super) input_tokens: u64,
+}
+
+pub(super) enum Content<'a> {
+    Text(String),
+    Call { id: String, name: &'a str, arguments: Value },
+}
+
+impl<'a> Reply<'a> {
+    /// The reply to a request of `size` bytes.
+    pub(super) fn to(
+        request: &'a Value,
+        size: usize,
+        dialect: &dyn Dialect,
+        script: &Script,
+        serial: u64,
+    ) -> Self {
+        let tag = tag::numbered(serial);
+        let parts = dialect.parts(request);
+        let (behaviour, content) = match (dialect.reply_schema(request), script.behaviour(&parts)) {
+            // A request for JSON is the adapter's own (a router, a title), even when it quotes the prompt.
+            (Some(wanted), _) => {
+                (Behaviour::Reply, Content::Text(schema::instance(wanted, &tag).to_string()))
+            }
+            (None, Behaviour::ToolCall) => match tool::harmless(&dialect.tools(request)) {
+                Some(tool) => {
+                    let arguments = schema::instance(tool.parameters, tool::ARGUMENT);
+                    (
+                        Behaviour::ToolCall,
+                        Content::Call { id: format!("call_{tag}"), name: tool.name, arguments },
+                    )
+                }
+                None => (Behaviour::Reply, Content::Text(text(&tag, &parts))),
+            },
+            (None, behaviour) => (behaviour, Content::Text(text(&tag, &parts))),
+        };
+        // Adapters weigh this figure against their own estimates, so it has to be plausible.
+        let estimate = size.div_ceil(4) as u64;
+        let input_tokens = if behaviour == Behaviour::FullContext { FULL_CONTEXT_TOKENS } else { estimate };
+        Self { serial, tag, behaviour, request, content, input_tokens }
+    }
+
+    pub(super) fn model(&self) -> &str {
+        self.request["model"].as_str().unwrap_or(super::dialect::MODEL)
+    }
+
+    pub(super) fn total_tokens(&self) -> u64 {
+        self.input_tokens + OUTPUT_TOKENS
+    }
+
+    pub(super) fn is_call(&self) -> bool {
+        matches!(self.content, Content::Call { .. })
+    }
+}
+
+/// The tag, inside the summary element that the request asks for, if any.
+fn text(tag: &str, parts: &[Part<'_>]) -> String {
+    let asking = || parts.iter().filter(|part| part.role == Role::System).chain(unanswered(parts));
+    let wanted = SUMMARY_ELEMENTS.iter().find(|element| {
+        let opening = format!("<{element}>");
+        asking().any(|part| part.text.contains(&opening))
+    });
+    match wanted {
+        Some(element) => format!("<{element}>{tag}</{element}>"),
+        None => tag.to_owned(),
+    }
+}
