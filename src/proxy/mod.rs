@@ -1,1 +1,13 @@
 //! The recording proxy.
+
+mod leash;
+mod pipes;
+pub(crate) mod reap;
+mod recorder;
+mod stderr;
+mod supervisor;
+mod tap;
+
+pub(crate) use leash::{Leash, make_fifo};
+pub(crate) use recorder::{RecordError, Recording, exit_like, record};
+pub(crate) use tap::Tap;

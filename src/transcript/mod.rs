@@ -1,5 +1,20 @@
 //! The transcript: the one record that every verdict is made from.
 
 mod entry;
+mod foreign;
+mod format;
+mod json;
+mod lines;
+pub(crate) mod mask;
+mod native;
+mod reader;
+mod rpc;
+mod traffic;
+mod writer;
 
 pub(crate) use entry::*;
+pub(crate) use format::Connection;
+pub(crate) use lines::each_chunk;
+pub(crate) use reader::{ReadError, read};
+pub(crate) use traffic::Encoder;
+pub(crate) use writer::Writer;

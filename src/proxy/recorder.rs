@@ -1,0 +1,148 @@
+//! The proxy as a process: it stands where the agent would, and behaves as the agent does.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+
+use rustix::process::{Resource, Rlimit, setrlimit};
+use rustix::stdio;
+use signal_hook::consts::{SIGCHLD, SIGXFSZ};
+
+use super::leash::Collar;
+use super::pipes::{AgentOutput, Standard, close_with};
+use super::supervisor::Supervisor;
+use super::{Tap, reap};
+use crate::transcript::{Exit, Side, Writer, each_chunk};
+
+/// What to record, and where.
+pub(crate) struct Recording {
+    pub transcript: PathBuf,
+    pub command: Command,
+    /// The path of the runner's [`super::Leash`].
+    pub leash: Option<PathBuf>,
+}
+
+/// Why recording could not begin.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RecordError {
+    #[error("cannot open the transcript {}: {cause}", path.display())]
+    Transcript { path: PathBuf, cause: io::Error },
+    #[error("cannot start {program}: {cause}")]
+    Start { program: String, cause: io::Error },
+    #[error("the run that this agent belongs to is over ({}: {cause})", path.display())]
+    Leash { path: PathBuf, cause: io::Error },
+    #[error("cannot set up the recorder: {0}")]
+    Setup(#[from] io::Error),
+}
+
+/// Runs the command on this process's standard streams until it ends.
+///
+/// This takes over the process's signals and children, so nothing but [`exit_like`] should follow.
+pub(crate) fn record(recording: Recording) -> Result<Exit, RecordError> {
+    let Recording { transcript, mut command, leash } = recording;
+    // By default a file size limit kills the process, and an ignored SIGCHLD discards exit statuses.
+    for signal in [SIGXFSZ, SIGCHLD] {
+        signal_hook::flag::register(signal, Arc::default())?;
+    }
+    let collar = leash
+        .map(|path| Collar::join(&path).map_err(|cause| RecordError::Leash { path, cause }))
+        .transpose()?;
+    if collar.is_some() {
+        reap::adopt_orphans();
+    }
+    let writer =
+        Writer::open(&transcript).map_err(|cause| RecordError::Transcript { path: transcript, cause })?;
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let words: Vec<String> = words.map(|word| word.to_string_lossy().into_owned()).collect();
+    let tap = Tap::start(&writer, &words);
+
+    let agent = spawn(&mut command).map_err(|cause| {
+        // As a shell would report it, since a client may show neither our stderr nor our status.
+        let status = Exit::Code(if cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 });
+        let error = RecordError::Start { program: words[0].clone(), cause };
+        tap.stderr_log().push(format!("{error}\n").as_bytes());
+        tap.exited(status);
+        error
+    })?;
+    let status = relay(agent, &tap, collar)?;
+    tap.exited(status);
+    writer.seal();
+    Ok(status)
+}
+
+fn relay(mut agent: Child, tap: &Tap, collar: Option<Collar>) -> io::Result<Exit> {
+    let mut supervisor = Supervisor::new(&agent, collar)?;
+    let (Some(stdin), Some(stdout), Some(stderr)) =
+        (agent.stdin.take(), agent.stdout.take(), agent.stderr.take())
+    else {
+        unreachable!("the agent is spawned with pipes");
+    };
+    let (agent_alive, keep_alive) = io::pipe()?;
+    let agent_alive = Arc::new(agent_alive);
+
+    // When a pump fails, closing both of its ends tells each side what it would have seen without us.
+    let client_tap = tap.clone();
+    thread::Builder::new().spawn(move || {
+        let _ = client_tap.pump(Side::Client, Standard(stdio::stdin()), stdin);
+        close_with(stdio::dup2_stdin);
+    })?;
+    let (agent_tap, stdout) = (tap.clone(), AgentOutput::new(stdout, &agent_alive));
+    supervisor.pump_output(move || {
+        let _ = agent_tap.pump(Side::Agent, stdout, Standard(stdio::stdout()));
+        close_with(stdio::dup2_stdout);
+    })?;
+    let log = Arc::new(Mutex::new(tap.stderr_log()));
+    let (pump_log, stderr) = (Arc::clone(&log), AgentOutput::new(stderr, &agent_alive));
+    supervisor.pump_output(move || {
+        let _ = each_chunk(stderr, |chunk| {
+            pump_log.lock().unwrap_or_else(PoisonError::into_inner).push(chunk);
+            // The transcript still wants the text when nobody else does.
+            let _ = Standard(stdio::stderr()).write_all(chunk);
+            io::Result::Ok(())
+        });
+    })?;
+
+    let status = supervisor.wait_for_agent();
+    drop(keep_alive);
+    supervisor.wait_for_output();
+    log.lock().unwrap_or_else(PoisonError::into_inner).finish();
+    Ok(status)
+}
+
+fn spawn(command: &mut Command) -> io::Result<Child> {
+    #[cfg(target_os = "linux")]
+    die_with_this_thread(command);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
+}
+
+/// SIGKILL cannot be forwarded, but the kernel can be asked to repeat it.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn die_with_this_thread(command: &mut Command) {
+    use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
+    use std::os::unix::process::CommandExt;
+
+    let recorder = getpid();
+    let request = move || {
+        set_parent_process_death_signal(Some(Signal::KILL))?;
+        if getppid() == Some(recorder) { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
+    };
+    // SAFETY: between fork and exec the closure makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(request) };
+}
+
+/// Ends this process the way that the agent ended.
+pub(crate) fn exit_like(status: Exit) -> ! {
+    match status {
+        Exit::Code(code) => std::process::exit(code),
+        Exit::Signal(signal) => {
+            // Our core dump would overwrite the agent's.
+            let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+            let _ = signal_hook::low_level::emulate_default_handler(signal)
+                .or_else(|_| signal_hook::low_level::raise(signal));
+            std::process::exit(128 + signal)
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Keeps secrets out of everything that is written. `docs/transcript.md` lists what counts as one.
+
+mod arguments;
+mod names;
+mod secrets;
+mod structure;
+mod text;
+
+pub(crate) use arguments::arguments;
+pub(super) use secrets::Secrets;
+pub(super) use structure::json;
+pub(crate) use text::text;
+
+/// What stands in for a secret. No pattern matches it, so masking twice changes nothing more.
+const MASK: &str = "[masked]";

@@ -1,0 +1,103 @@
+//! Tells JSON-RPC messages from other JSON.
+
+use std::borrow::Cow;
+
+use super::json::{self, Cursor, Flaw};
+use super::traffic::shorten;
+use super::{ConnectionId, Entry, Message, Side};
+
+/// The members of a JSON value that JSON-RPC gives a meaning to, as JSON text.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Parts<'a> {
+    pub whole: &'a str,
+    pub version: Option<&'a str>,
+    pub id: Option<&'a str>,
+    pub method: Option<&'a str>,
+    pub params: Option<&'a str>,
+    pub result: Option<&'a str>,
+    pub error: Option<&'a str>,
+}
+
+/// Visits the one value that `text` holds, or each member of a batch. Nothing is visited if it is flawed.
+#[inline]
+pub(super) fn each<'a>(text: &'a str, mut visit: impl FnMut(Parts<'a>)) -> Result<(), Flaw> {
+    let mut cursor = Cursor::new(text);
+    if cursor.peek() != Some(b'[') {
+        visit(Parts::of(text)?);
+        return Ok(());
+    }
+    let (mut items, mut is_batch) = (cursor.clone(), false);
+    cursor.array(|cursor| {
+        is_batch |= Parts::of(cursor.value()?)?.version.is_some();
+        Ok(())
+    })?;
+    cursor.end()?;
+    if !is_batch {
+        visit(Parts { whole: text, ..Parts::default() });
+        return Ok(());
+    }
+    items.array(|cursor| Parts::of(cursor.value()?).map(&mut visit))
+}
+
+impl<'a> Parts<'a> {
+    #[inline]
+    fn of(whole: &'a str) -> Result<Self, Flaw> {
+        let mut parts = Self { whole, ..Self::default() };
+        let mut cursor = Cursor::new(whole);
+        if cursor.peek() == Some(b'{') {
+            cursor.object(|cursor, key| {
+                let value = Some(cursor.value()?);
+                match key {
+                    "jsonrpc" => parts.version = value,
+                    "id" => parts.id = value,
+                    "method" => parts.method = value,
+                    "params" => parts.params = value,
+                    "result" => parts.result = value,
+                    "error" => parts.error = value,
+                    _ => {}
+                }
+                Ok(())
+            })?;
+        } else {
+            cursor.value()?;
+        }
+        cursor.end()?;
+        Ok(parts)
+    }
+
+    /// Gives `visit` the message, or `None` if these parts make none.
+    #[inline]
+    pub fn with_message<T>(&self, visit: impl FnOnce(Option<Message<'_>>) -> T) -> T {
+        if self.version != Some(r#""2.0""#) && json::string(self.version).as_deref() != Some("2.0") {
+            return visit(None);
+        }
+        let id = self.id.map(canonical_id);
+        let method = json::string(self.method);
+        let params = self.params.unwrap_or("null");
+        let error = self.error.filter(|error| *error != "null");
+        visit(match (id.as_deref(), method.as_deref(), error, self.result) {
+            (Some(id), Some(method), ..) => Some(Message::Request { id, method, params }),
+            (None, Some(method), ..) => Some(Message::Notification { method, params }),
+            (Some(id), None, Some(error), _) => Some(Message::Error { id, error }),
+            (Some(id), None, None, Some(result)) => Some(Message::Result { id, result }),
+            _ => None,
+        })
+    }
+
+    /// The entry for a message made from these parts, or for their being noise.
+    #[inline]
+    pub fn entry<'m>(&self, connection: ConnectionId, from: Side, message: Option<Message<'m>>) -> Entry<'m> {
+        match message {
+            Some(message) => Entry::Message { connection, from, message },
+            None => Entry::Noise { connection, from, text: shorten(self.whole) },
+        }
+    }
+}
+
+/// A response may escape a string id differently from its request.
+fn canonical_id(id: &str) -> Cow<'_, str> {
+    match json::string(Some(id)) {
+        Some(Cow::Owned(text)) => serde_json::Value::from(text).to_string().into(),
+        _ => id.into(),
+    }
+}

@@ -1,0 +1,132 @@
+//! Turns the lines that one side sent into what is safe to keep of them.
+
+use std::borrow::Cow;
+
+use super::Side;
+use super::format::{self, Connection, RECORD_LIMIT};
+use super::json::{Flaw, NESTING_LIMIT};
+use super::lines::{KEPT_CAPACITY, LINE_LIMIT, Lines, TooLong};
+use super::mask::{self, Secrets};
+
+/// How many characters of a line that is no message are kept.
+const NOISE_LIMIT: usize = 2000;
+
+/// What is kept of one line.
+pub(super) enum Kept<'a> {
+    Blank,
+    /// Valid and masked.
+    Json(Cow<'a, str>),
+    Text(String),
+    /// Past a limit, for this reason.
+    Nothing(String),
+}
+
+impl<'a> Kept<'a> {
+    #[inline]
+    pub fn of(line: Result<&'a [u8], TooLong>, secrets: &Secrets) -> Self {
+        let Ok(line) = line.map(<[u8]>::trim_ascii) else {
+            return Self::Nothing(too_long(LINE_LIMIT));
+        };
+        if line.is_empty() {
+            return Self::Blank;
+        }
+        match str::from_utf8(line).map_err(|_| Flaw::Invalid).and_then(|text| mask::json(text, secrets)) {
+            Ok(json) if json.len() > RECORD_LIMIT - 100 => Self::Nothing(too_long(RECORD_LIMIT)),
+            Ok(json) => Self::Json(json),
+            Err(Flaw::TooDeep) => Self::Nothing(too_deep()),
+            Err(Flaw::Invalid) => Self::Text(describe(line, secrets)),
+        }
+    }
+}
+
+pub(super) fn too_long(limit: usize) -> String {
+    format!("a line is longer than the limit of {} MiB", limit >> 20)
+}
+
+pub(super) fn too_deep() -> String {
+    format!("a line is nested deeper than the limit of {NESTING_LIMIT} levels")
+}
+
+/// Broken JSON cannot be masked, so from where it starts only its length and hash are kept.
+fn describe(line: &[u8], secrets: &Secrets) -> String {
+    let has_key = memchr::memmem::find(line, b"\":").is_some();
+    let json_start = match line {
+        [b'{', ..] | [b'[', b'{' | b'[' | b'"', ..] => 0,
+        _ if has_key => memchr::memchr2(b'{', b'"', line).unwrap_or(0),
+        _ => line.len(),
+    };
+    let (text, json) = line.split_at(json_start);
+    // The margin lets a secret that straddles the limit be recognised.
+    let text = String::from_utf8_lossy(&text[..text.len().min(16 * NOISE_LIMIT)]);
+    let text = shorten(&secrets.scrub(&text));
+    if json.is_empty() {
+        return text;
+    }
+    let hash = json.iter().fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    });
+    format!("{text}[unparsed JSON: {} bytes, FNV-1a {hash:016x}]", json.len())
+}
+
+pub(super) fn shorten(text: &str) -> String {
+    match text.char_indices().nth(NOISE_LIMIT) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Makes records from the bytes that one side sends, in whatever chunks they come.
+pub(crate) struct Encoder {
+    lines: Lines,
+    batch: Batch,
+}
+
+struct Batch {
+    connection: Connection,
+    from: Side,
+    message_prefix: String,
+    records: String,
+}
+
+impl Encoder {
+    pub(crate) fn new(connection: &Connection, from: Side) -> Self {
+        let message_prefix = connection.message_prefix(from);
+        let batch = Batch { connection: connection.clone(), from, message_prefix, records: String::new() };
+        Self { lines: Lines::new(LINE_LIMIT), batch }
+    }
+
+    /// The records of the lines that end in this chunk.
+    pub(crate) fn feed(&mut self, chunk: &[u8]) -> &str {
+        self.batch.clear();
+        self.lines.feed(chunk, |line| self.batch.push(line));
+        &self.batch.records
+    }
+
+    /// The record of a last line that has no newline.
+    pub(crate) fn finish(&mut self) -> &str {
+        self.batch.clear();
+        self.lines.finish(|line| self.batch.push(line));
+        &self.batch.records
+    }
+}
+
+impl Batch {
+    fn clear(&mut self) {
+        self.records.clear();
+        self.records.shrink_to(KEPT_CAPACITY);
+    }
+
+    fn push(&mut self, line: Result<&[u8], TooLong>) {
+        match Kept::of(line, &self.connection.secrets) {
+            Kept::Blank => {}
+            Kept::Json(json) => {
+                self.records.reserve(self.message_prefix.len() + json.len() + 2);
+                self.records.push_str(&self.message_prefix);
+                self.records.push_str(&json);
+                self.records.push_str("}\n");
+            }
+            Kept::Text(text) => self.records.push_str(&self.connection.noise(self.from, &text)),
+            Kept::Nothing(reason) => self.records.push_str(&format::gap(&reason)),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Appends to a transcript that other threads and processes may be appending to as well.
+
+use std::fs::{File, Permissions};
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::Serialize;
+
+use super::format::{self, HEADER, WRITE_FAILED, WRITE_FAILED_OFFSET};
+use super::mask::Secrets;
+use super::traffic::Kept;
+
+/// A handle on one transcript file.
+#[derive(Clone)]
+pub(crate) struct Writer(Arc<Mutex<State>>);
+
+struct State {
+    path: PathBuf,
+    /// In append mode, where the system keeps each write in one piece.
+    file: File,
+    header: Option<Header>,
+    failed: bool,
+    /// Records were lost, and no `gap` record says so yet.
+    owes_gap: bool,
+    sealed: bool,
+}
+
+/// Where a failed write is flagged. A full disk has no room for another record, but lets a byte be replaced.
+struct Header {
+    file: File,
+    offset: u64,
+}
+
+impl Writer {
+    /// Creates the file, or appends to it.
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        let file = File::options().append(true).create(true).mode(0o600).open(path)?;
+        let is_regular = file.metadata()?.is_file();
+        let mut state = State {
+            path: path.to_owned(),
+            file,
+            header: None,
+            failed: false,
+            owes_gap: false,
+            sealed: false,
+        };
+        if is_regular {
+            state.begin_file()?;
+        } else {
+            state.append(HEADER);
+        }
+        Ok(Self(Arc::new(Mutex::new(state))))
+    }
+
+    /// Appends one note, masked.
+    pub(crate) fn note(&self, note: &impl Serialize) {
+        let record = match serde_json::to_string(note) {
+            // A raw value can bring line breaks along. In valid JSON they are only ever white space.
+            Ok(json) => match Kept::of(Ok(json.replace(['\n', '\r'], " ").as_bytes()), &Secrets::default()) {
+                Kept::Json(json) => format::record("note", &json),
+                Kept::Nothing(reason) => format::gap(&reason),
+                Kept::Blank | Kept::Text(_) => format::gap("a note is not valid JSON"),
+            },
+            Err(error) => format::gap(&format!("a note cannot be written as JSON: {error}")),
+        };
+        self.append(&record);
+    }
+
+    /// Whether any write through this handle or its clones has failed.
+    pub(crate) fn failed(&self) -> bool {
+        self.state().failed
+    }
+
+    /// Appends whole records in one write.
+    pub(crate) fn append(&self, records: &str) {
+        if !records.is_empty() {
+            self.state().append(records);
+        }
+    }
+
+    /// Waits for a write in progress and drops all later ones, so that exiting tears no line.
+    pub(crate) fn seal(&self) {
+        self.state().sealed = true;
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn begin_file(&mut self) -> io::Result<()> {
+        let file = File::options().read(true).write(true).open(&self.path)?;
+        // Not every file system has modes or locks, and recording works without them.
+        let _ = file.set_permissions(Permissions::from_mode(0o600));
+        let alone = file.try_lock().is_ok();
+        // Beside a live writer, a missing newline may be a write in progress.
+        if alone && ends_in_mid_line(&file)? {
+            self.append(&format!("\n{HEADER}"));
+        }
+        let mut header = Header { file, offset: 0 };
+        if !header.is_in_place() {
+            self.append(HEADER);
+            header.offset = self.file.stream_position()?.saturating_sub(HEADER.len() as u64);
+        }
+        let _ = header.file.try_lock_shared();
+        if self.failed {
+            header.flag_failure();
+        }
+        self.header = Some(header);
+        Ok(())
+    }
+
+    fn append(&mut self, records: &str) {
+        if self.sealed {
+            return;
+        }
+        let Err(error) = self.write(records) else { return };
+        self.owes_gap = true;
+        if let Some(header) = &self.header {
+            header.flag_failure();
+        }
+        if !std::mem::replace(&mut self.failed, true) {
+            let path = self.path.display();
+            let warning =
+                format!("promptwire: cannot write {path}: {error}; the transcript will have a gap\n");
+            let _ = io::stderr().write_all(warning.as_bytes());
+        }
+    }
+
+    fn write(&mut self, records: &str) -> io::Result<()> {
+        if self.owes_gap {
+            self.file.write_all(format::gap(WRITE_FAILED).as_bytes())?;
+            self.owes_gap = false;
+        }
+        self.file.write_all(records.as_bytes())
+    }
+}
+
+fn ends_in_mid_line(file: &File) -> io::Result<bool> {
+    let Some(last) = file.metadata()?.len().checked_sub(1) else { return Ok(false) };
+    let mut byte = [0];
+    file.read_exact_at(&mut byte, last)?;
+    Ok(byte != *b"\n")
+}
+
+impl Header {
+    fn is_in_place(&self) -> bool {
+        let mut found = [0; WRITE_FAILED_OFFSET];
+        self.file.read_exact_at(&mut found, self.offset).is_ok() && HEADER.as_bytes().starts_with(&found)
+    }
+
+    /// If this fails too, the `gap` record that precedes the next successful write is the only sign.
+    fn flag_failure(&self) {
+        if self.is_in_place() {
+            let _ = self.file.write_all_at(b"1", self.offset + WRITE_FAILED_OFFSET as u64);
+        }
+    }
+}
