@@ -22,10 +22,10 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn build(&mut self, schema: &Value, depth: usize) -> Value {
+        self.budget = self.budget.saturating_sub(1);
         if self.budget == 0 || depth > MAX_DEPTH {
             return Value::Null;
         }
-        self.budget -= 1;
         if let Some(fixed) = schema.get("const").or(schema["enum"].get(0)) {
             return fixed.clone();
         }
