@@ -1,9 +1,12 @@
 //! One HTTP request to the fake model: route it, report it, answer it.
 
+use std::convert::Infallible;
+use std::pin::Pin;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::{Context, Poll};
 
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-use hyper::body::{Body, Bytes, Incoming};
+use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited};
+use hyper::body::{Body, Bytes, Frame, Incoming};
 use hyper::header::{CONTENT_TYPE, HeaderValue, UPGRADE};
 use hyper::{Method, StatusCode};
 use serde_json::Value;
@@ -19,7 +22,22 @@ pub(super) const MAX_BODY_BYTES: usize = MAX_BODY_MIB << 20;
 const SCRIPTED_ERROR: &str = "The scenario scripted this refusal.";
 const JSON: &str = "application/json";
 
-type Response = hyper::Response<Full<Bytes>>;
+type Response = hyper::Response<Either<Full<Bytes>, Silence>>;
+
+/// A body that never yields and never ends. It is dropped when the peer hangs up.
+pub(super) struct Silence;
+
+impl Body for Silence {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        Poll::Pending
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 enum BodyError {
@@ -60,11 +78,7 @@ impl Endpoint {
             return refusal(Api::default(), StatusCode::NOT_FOUND, "The fake model has no such endpoint.");
         };
         match read_json(request.into_body()).await {
-            Ok((raw, parsed)) => match self.answer(api, path, raw, parsed) {
-                Some(response) => response,
-                // hyper drops this future when the peer hangs up.
-                None => std::future::pending().await,
-            },
+            Ok((raw, parsed)) => self.answer(api, path, raw, parsed),
             Err(error) => {
                 let reason = error.to_string();
                 let response = refusal(api, StatusCode::BAD_REQUEST, &reason);
@@ -85,18 +99,20 @@ impl Endpoint {
         (!is_ours || request.method() == Method::CONNECT).then_some(host)
     }
 
-    /// `None` for a request that is to be held.
-    fn answer(&self, api: Api, path: String, body: Box<RawValue>, parsed: Value) -> Option<Response> {
+    fn answer(&self, api: Api, path: String, body: Box<RawValue>, parsed: Value) -> Response {
         let dialect = api.dialect();
         let serial = self.next_serial.fetch_add(1, Ordering::Relaxed);
         let reply = Reply::to(&parsed, body.get().len(), dialect, &self.script, serial);
+        let (content_type, content) = if dialect.wants_stream(&path, &parsed) {
+            ("text/event-stream", dialect.stream(&reply))
+        } else {
+            (JSON, dialect.whole(&reply).to_string())
+        };
         let response = match reply.behaviour {
-            Behaviour::Hold => None,
-            Behaviour::Error => Some(refusal(api, StatusCode::BAD_REQUEST, SCRIPTED_ERROR)),
-            _ if dialect.wants_stream(&path, &parsed) => {
-                Some(success("text/event-stream", dialect.stream(&reply)))
-            }
-            _ => Some(success(JSON, dialect.whole(&reply).to_string())),
+            Behaviour::Error => refusal(api, StatusCode::BAD_REQUEST, SCRIPTED_ERROR),
+            // The head goes out, because some adapters notice a cancel only once the response has begun.
+            Behaviour::Hold => success(content_type, content).map(|_| Either::Right(Silence)),
+            _ => success(content_type, content),
         };
         (self.sink)(Event::Request(Request { tag: reply.tag, api, path, behaviour: reply.behaviour, body }));
         response
@@ -121,7 +137,7 @@ async fn read_json(body: Incoming) -> Result<(Box<RawValue>, Value), BodyError> 
 }
 
 fn success(content_type: &'static str, body: String) -> Response {
-    let mut response = Response::new(body.into());
+    let mut response = Response::new(Either::Left(body.into()));
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }

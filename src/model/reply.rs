@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::dialect::Dialect;
 use super::part::unanswered;
 use super::script::Script;
+use super::tool::Tool;
 use super::{Behaviour, Part, Role, schema, tag, tool};
 
 const FULL_CONTEXT_TOKENS: u64 = 990_000;
@@ -24,7 +25,7 @@ pub(super) struct Reply<'a> {
 
 pub(super) enum Content<'a> {
     Text(String),
-    Call { id: String, name: &'a str, arguments: Value },
+    Call { id: String, tool: Tool<'a>, arguments: Value },
 }
 
 impl<'a> Reply<'a> {
@@ -38,22 +39,19 @@ impl<'a> Reply<'a> {
     ) -> Self {
         let tag = tag::numbered(serial);
         let parts = dialect.parts(request);
-        let (behaviour, content) = match (dialect.reply_schema(request), script.behaviour(&parts)) {
+        let tools = dialect.tools(request);
+        let plain = || Content::Text(text(&tag, &parts));
+        let (behaviour, content) = if let Some(wanted) = dialect.reply_schema(request) {
             // A request for JSON is the adapter's own (a router, a title), even when it quotes the prompt.
-            (Some(wanted), _) => {
-                (Behaviour::Reply, Content::Text(schema::instance(wanted, &tag).to_string()))
+            (Behaviour::Reply, Content::Text(schema::instance(wanted, &tag).to_string()))
+        } else {
+            match script.behaviour(&parts, !tools.is_empty()) {
+                Behaviour::ToolCall => match tool::harmless(&tools) {
+                    Some(tool) => (Behaviour::ToolCall, call(&tag, tool)),
+                    None => (Behaviour::Reply, plain()),
+                },
+                behaviour => (behaviour, plain()),
             }
-            (None, Behaviour::ToolCall) => match tool::harmless(&dialect.tools(request)) {
-                Some(tool) => {
-                    let arguments = schema::instance(tool.parameters, tool::ARGUMENT);
-                    (
-                        Behaviour::ToolCall,
-                        Content::Call { id: format!("call_{tag}"), name: tool.name, arguments },
-                    )
-                }
-                None => (Behaviour::Reply, Content::Text(text(&tag, &parts))),
-            },
-            (None, behaviour) => (behaviour, Content::Text(text(&tag, &parts))),
         };
         // Adapters weigh this figure against their own estimates, so it has to be plausible.
         let estimate = size.div_ceil(4) as u64;
@@ -71,6 +69,14 @@ impl<'a> Reply<'a> {
 
     pub(super) fn is_call(&self) -> bool {
         matches!(self.content, Content::Call { .. })
+    }
+}
+
+fn call<'a>(tag: &str, tool: Tool<'a>) -> Content<'a> {
+    Content::Call {
+        id: format!("call_{tag}"),
+        tool,
+        arguments: schema::instance(tool.parameters, tool::ARGUMENT),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Which scripted behaviour a request gets.
 //!
-//! The choice depends on the request alone. Adapters send titles and other side requests at any time, so a
+//! The choice goes by what the request says. Adapters send titles and other side requests at any time, so a
 //! script that counted requests would drift.
+
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +36,25 @@ pub(crate) struct Cue {
 }
 
 pub(super) struct Script {
-    cues: Vec<Cue>,
+    lines: Vec<Line>,
+}
+
+struct Line {
+    prompt: String,
+    behaviour: Behaviour,
+    /// The last user text of the first request for this prompt that offered tools.
+    turn_ending: OnceLock<String>,
+}
+
+impl Line {
+    /// A held or refused prompt stays unanswered for good, so a later compaction request looks like its turn.
+    /// That one ends in other words than the turn's own request and its retries.
+    fn applies(&self, ending: &str, offers_tools: bool) -> bool {
+        if offers_tools && matches!(self.behaviour, Behaviour::Hold | Behaviour::Error) {
+            self.turn_ending.get_or_init(|| ending.to_owned());
+        }
+        self.turn_ending.get().is_none_or(|known| known == ending)
+    }
 }
 
 impl Script {
@@ -42,32 +62,43 @@ impl Script {
         if cues.iter().all(|cue| cue.behaviour == Behaviour::Reply) {
             cues.clear();
         }
-        cues.retain(|cue| !cue.prompt.trim().is_empty());
-        Self { cues }
+        let lines = cues.into_iter().map(|Cue { prompt, behaviour }| Line {
+            prompt: prompt.trim().to_owned(),
+            behaviour,
+            turn_ending: OnceLock::new(),
+        });
+        Self { lines: lines.filter(|line| !line.prompt.is_empty()).collect() }
     }
 
     /// The behaviour of the latest prompt in the user's text, unless that prompt has been answered.
-    pub(super) fn behaviour(&self, parts: &[Part<'_>]) -> Behaviour {
-        for part in unanswered(parts).iter().rev().filter(|part| part.role == Role::User) {
-            let latest = self.latest_in(&part.text);
-            // Summary and title requests quote the conversation as user text: a tag there is an answer too.
-            if tags(&part.text[latest.map_or(0, |(end, _)| end)..]).next().is_some() {
-                break;
-            }
-            if let Some((_, cue)) = latest {
-                return cue.behaviour;
-            }
+    pub(super) fn behaviour(&self, parts: &[Part<'_>], offers_tools: bool) -> Behaviour {
+        let user_parts = unanswered(parts).iter().rev().filter(|part| part.role == Role::User);
+        let newest_first: Vec<&str> = user_parts.map(|part| &*part.text).collect();
+        match self.pending(&newest_first) {
+            Some(line) if line.applies(newest_first[0], offers_tools) => line.behaviour,
+            _ => Behaviour::Reply,
         }
-        Behaviour::Reply
     }
 
-    /// The cue that ends last in `text`, and where. Of two that end together, the longer holds the shorter.
-    fn latest_in(&self, text: &str) -> Option<(usize, &Cue)> {
-        let found = self.cues.iter().filter_map(|cue| {
-            let prompt = cue.prompt.trim();
-            Some((text.rfind(prompt)? + prompt.len(), cue))
-        });
-        found.max_by_key(|(end, cue)| (*end, cue.prompt.trim().len()))
+    fn pending(&self, newest_first: &[&str]) -> Option<&Line> {
+        for text in newest_first {
+            let latest = self.latest_in(text);
+            // Summary and title requests quote the conversation as user text: a tag there is an answer too.
+            if tags(&text[latest.map_or(0, |(end, _)| end)..]).next().is_some() {
+                return None;
+            }
+            if let Some((_, line)) = latest {
+                return Some(line);
+            }
+        }
+        None
+    }
+
+    /// The prompt that ends last in `text`, and where. Of two that end together, the longer holds the shorter.
+    fn latest_in(&self, text: &str) -> Option<(usize, &Line)> {
+        let found =
+            self.lines.iter().filter_map(|line| Some((text.rfind(&line.prompt)? + line.prompt.len(), line)));
+        found.max_by_key(|(end, line)| (*end, line.prompt.len()))
     }
 }
 
@@ -77,10 +108,28 @@ mod tests {
     use super::Role::{Assistant, Context, System, Tool, User};
     use super::*;
 
-    fn behaviour(conversation: &[(Role, &str)]) -> Behaviour {
+    fn script() -> Script {
         let cues = [("say one\n", Hold), ("one", Error), ("two", Reply), (" ", Error)];
-        let script = Script::new(cues.map(|(text, behaviour)| Cue { prompt: text.into(), behaviour }).into());
-        script.behaviour(&conversation.iter().map(|&(role, text)| Part::new(role, text)).collect::<Vec<_>>())
+        Script::new(cues.map(|(text, behaviour)| Cue { prompt: text.into(), behaviour }).into())
+    }
+
+    fn behaviour(conversation: &[(Role, &str)]) -> Behaviour {
+        let parts: Vec<_> = conversation.iter().map(|&(role, text)| Part::new(role, text)).collect();
+        script().behaviour(&parts, true)
+    }
+
+    #[test]
+    fn a_retry_is_held_or_refused_again_but_a_later_compaction_is_answered() {
+        for (prompt, scripted) in [("say one", Hold), ("one", Error)] {
+            let script = script();
+            let request = [prompt, "summarise"].map(|text| Part::new(User, text));
+            let title = [Part::new(User, format!("a title for: {prompt}"))];
+            assert_eq!(script.behaviour(&title, false), scripted);
+            assert_eq!(script.behaviour(&request[..1], true), scripted);
+            assert_eq!(script.behaviour(&request[..1], true), scripted);
+            assert_eq!(script.behaviour(&request, true), Reply);
+            assert_eq!(script.behaviour(&request, false), Reply);
+        }
     }
 
     #[test]

@@ -34,11 +34,15 @@ impl Fixture {
         }
     }
 
-    fn send(&self, head: &str, body: &str) -> (u16, String) {
+    fn open(&self, head: &str, body: &str) -> TcpStream {
         let mut stream = TcpStream::connect(self.model.url().strip_prefix("http://").unwrap()).unwrap();
-        write!(stream, "{head}\r\nconnection: close\r\n\r\n{body}").unwrap();
+        stream.write_all(format!("{head}\r\nconnection: close\r\n\r\n{body}").as_bytes()).unwrap();
+        stream
+    }
+
+    fn send(&self, head: &str, body: &str) -> (u16, String) {
         let mut response = String::new();
-        stream.read_to_string(&mut response).unwrap();
+        self.open(head, body).read_to_string(&mut response).unwrap();
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
         (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
     }
@@ -138,6 +142,32 @@ fn no_tool_is_called_when_none_is_harmless() {
     let (_, reply) = fixture.post("/v1/responses", &body.to_string());
     assert!(!reply.contains("function_call"), "{reply}");
     assert_eq!(fixture.request().behaviour, Behaviour::Reply);
+}
+
+#[test]
+fn a_call_names_the_namespace_of_its_tool() {
+    let group =
+        json!({"type": "namespace", "name": "files", "tools": [{"type": "function", "name": "list"}]});
+    let input = json!([{"type": "additional_tools", "tools": [group]}, {"role": "user", "content": "go"}]);
+    let (_, reply) =
+        Fixture::new(Behaviour::ToolCall).post("/responses", &json!({"input": input}).to_string());
+    let call = &serde_json::from_str::<Value>(&reply).unwrap()["output"][0];
+    assert_eq!((&call["namespace"], &call["name"]), (&json!("files"), &json!("list")));
+}
+
+#[test]
+fn a_held_response_begins() {
+    let fixture = Fixture::new(Behaviour::Hold);
+    let body = r#"{"input": "go", "stream": true}"#;
+    let mut stream =
+        fixture.open(&format!("POST /responses HTTP/1.1\r\ncontent-length: {}", body.len()), body);
+    let mut status = [0; 12];
+    stream.read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"HTTP/1.1 200");
+    drop(fixture);
+    let mut rest = String::new();
+    stream.read_to_string(&mut rest).unwrap();
+    assert_eq!(rest.split_once("\r\n\r\n").unwrap().1, "");
 }
 
 #[test]

@@ -18,13 +18,19 @@ pub(super) const ARGUMENT: &str = ".";
 #[derive(Clone, Copy)]
 pub(super) struct Tool<'a> {
     pub(super) name: &'a str,
+    /// The group that it is declared in, which a call must name too.
+    pub(super) namespace: Option<&'a str>,
     /// The JSON Schema of its arguments.
     pub(super) parameters: &'a Value,
 }
 
 impl<'a> Tool<'a> {
     pub(super) fn declared(declaration: &'a Value, schema_key: &str) -> Option<Self> {
-        Some(Self { name: declaration["name"].as_str()?, parameters: &declaration[schema_key] })
+        Some(Self {
+            name: declaration["name"].as_str()?,
+            namespace: None,
+            parameters: &declaration[schema_key],
+        })
     }
 
     /// Lower is better; `None` for a tool that might change something.
@@ -65,7 +71,8 @@ mod tests {
     use super::*;
 
     fn chosen<'a>(names: &[&'a str]) -> Option<&'a str> {
-        let tools: Vec<_> = names.iter().map(|name| Tool { name, parameters: &Value::Null }).collect();
+        let tools: Vec<_> =
+            names.iter().map(|name| Tool { name, namespace: None, parameters: &Value::Null }).collect();
         harmless(&tools).map(|tool| tool.name)
     }
 

@@ -47,8 +47,8 @@ impl Dialect for Anthropic {
     fn whole(&self, reply: &Reply<'_>) -> Value {
         let block = match &reply.content {
             Content::Text(text) => json!({"type": "text", "text": text, "citations": null}),
-            Content::Call { id, name, arguments } => {
-                json!({"type": "tool_use", "id": id, "name": name, "input": arguments, "caller": {"type": "direct"}})
+            Content::Call { id, tool, arguments } => {
+                json!({"type": "tool_use", "id": id, "name": tool.name, "input": arguments, "caller": {"type": "direct"}})
             }
         };
         json!({

@@ -107,7 +107,7 @@ fn completion(reply: &Reply<'_>, object: &str, key: &str, message: Value, finish
 fn message(reply: &Reply<'_>) -> Value {
     match &reply.content {
         Content::Text(text) => json!({"role": "assistant", "content": text, "refusal": null}),
-        Content::Call { id, name, arguments } => call_message(id, name, arguments),
+        Content::Call { id, tool, arguments } => call_message(id, tool.name, arguments),
     }
 }
 

@@ -62,7 +62,7 @@ impl Dialect for Gemini {
     fn whole(&self, reply: &Reply<'_>) -> Value {
         let part = match &reply.content {
             Content::Text(text) => json!({"text": text}),
-            Content::Call { id, name, arguments } => function_call(id, name, arguments),
+            Content::Call { id, tool, arguments } => function_call(id, tool.name, arguments),
         };
         json!({
             "responseId": format!("response-{}", reply.serial),

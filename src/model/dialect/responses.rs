@@ -38,8 +38,14 @@ impl Dialect for Responses {
     fn tools<'a>(&self, body: &'a Value) -> Vec<Tool<'a>> {
         let added = items(&body["input"]).iter().filter(|item| item["type"] == "additional_tools");
         let offered = std::iter::once(body).chain(added).flat_map(|holder| items(&holder["tools"]));
-        let functions = offered.filter(|tool| tool["type"] == "function");
-        functions.filter_map(|tool| Tool::declared(tool, "parameters")).collect()
+        let mut tools = Vec::new();
+        for entry in offered {
+            tools.extend(function(entry, None));
+            tools.extend(
+                items(&entry["tools"]).iter().filter_map(|member| function(member, entry["name"].as_str())),
+            );
+        }
+        tools
     }
 
     fn reply_schema<'a>(&self, body: &'a Value) -> Option<&'a Value> {
@@ -140,10 +146,21 @@ fn output_item(reply: &Reply<'_>) -> Value {
             "status": "completed",
             "content": [{"type": "output_text", "text": text, "annotations": []}],
         }),
-        Content::Call { id: call_id, name, arguments } => {
-            with(&function_call(call_id, name, arguments), json!({"id": id("fc"), "status": "completed"}))
+        Content::Call { id: call_id, tool, arguments } => {
+            let call = function_call(call_id, tool.name, arguments);
+            let mut call = with(&call, json!({"id": id("fc"), "status": "completed"}));
+            if let Some(namespace) = tool.namespace {
+                call["namespace"] = json!(namespace);
+            }
+            call
         }
     }
+}
+
+/// Other kinds of tool take no JSON arguments, or run on the vendor's side.
+fn function<'a>(declaration: &'a Value, namespace: Option<&'a str>) -> Option<Tool<'a>> {
+    let tool = Tool::declared(declaration, "parameters").filter(|_| declaration["type"] == "function")?;
+    Some(Tool { namespace, ..tool })
 }
 
 fn function_call(call_id: &str, name: &str, arguments: &Value) -> Value {
