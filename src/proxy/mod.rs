@@ -7,6 +7,8 @@ mod recorder;
 mod stderr;
 mod supervisor;
 mod tap;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use leash::{Leash, make_fifo};
 pub(crate) use recorder::{RecordError, Recording, exit_like, record};

@@ -16,15 +16,15 @@ pub(crate) fn adopt_orphans() {
 
 /// Kills every descendant and waits for it. Other code can no longer learn how its children ended.
 pub(crate) fn kill_descendants() {
-    // A process can fork between the listing and the kill, so this goes on until a round finds nothing.
-    while has_children() {
-        let killed = signal_descendants(Signal::KILL);
+    // A process can fork between the listing and the kill, so this takes rounds. One that collects nothing
+    // means that another thread was quicker, or that what is left is not ours to kill.
+    let mut fruitless_rounds = 0;
+    while fruitless_rounds < 3 && has_children() {
         // Parents come first, so each has become our child by the time of its turn.
-        let reaped =
-            killed.iter().filter(|&&pid| retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty())).is_ok());
-        if reaped.count() == 0 {
-            return;
-        }
+        let killed = signal_descendants(Signal::KILL).into_iter();
+        let collected =
+            killed.filter(|&pid| retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty())).is_ok());
+        fruitless_rounds += usize::from(collected.count() == 0);
     }
 }
 

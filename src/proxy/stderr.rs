@@ -50,6 +50,6 @@ impl StderrLog {
     }
 
     fn record(&self, text: &str) {
-        self.writer.append(&text.lines().map(|line| self.connection.stderr(line)).collect::<String>());
+        self.writer.append(&self.connection.stderr(text));
     }
 }

@@ -39,6 +39,7 @@ pub(crate) enum Entry<'a> {
         from: Side,
         text: String,
     },
+    /// One line, without its line end.
     Stderr {
         connection: ConnectionId,
         text: String,

@@ -47,8 +47,9 @@ impl Connection {
         self.record("start", &json!(self.secrets.mask_arguments(command)))
     }
 
-    pub(crate) fn stderr(&self, line: &str) -> String {
-        self.record("stderr", &json!(self.mask_output(line)))
+    /// A record for each line.
+    pub(crate) fn stderr(&self, text: &str) -> String {
+        self.mask_output(text).lines().map(|line| self.record("stderr", &json!(line))).collect()
     }
 
     pub(crate) fn exited(&self, status: Exit) -> String {
@@ -57,7 +58,7 @@ impl Connection {
 
     /// Masks what a program printed, including the secrets that it was sent.
     pub(crate) fn mask_output(&self, text: &str) -> String {
-        self.secrets.scrub(text)
+        self.secrets.scrub_log(text)
     }
 
     pub(super) fn noise(&self, from: Side, text: &str) -> String {

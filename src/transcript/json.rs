@@ -4,6 +4,9 @@
 //! as it was, and lone surrogates, duplicate keys and huge numbers must all pass.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use super::block::{BLOCK, hits};
 
 /// The most arrays and objects that may be open at once in a message or a note.
 pub(super) const NESTING_LIMIT: usize = 120;
@@ -54,6 +57,18 @@ impl<'a> Literal<'a> {
             rest = &rest[backslash + length..];
         }
         text + rest
+    }
+
+    /// The raw range of the line of text that raw position `at` is in.
+    pub fn line_around(self, at: usize) -> Range<usize> {
+        let raw = self.raw.as_bytes();
+        let is_newline = |&backslash: &usize| {
+            raw.get(backslash + 1) == Some(&b'n')
+                && raw[..backslash].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0
+        };
+        let start = memchr::memrchr_iter(b'\\', &raw[..at]).find(is_newline).map_or(0, |newline| newline + 2);
+        let end = memchr::memchr_iter(b'\\', &raw[at..]).map(|offset| at + offset).find(is_newline);
+        start..end.unwrap_or(raw.len())
     }
 
     /// How many raw bytes, from `start` on, spell the next `length` bytes of text.
@@ -177,9 +192,9 @@ impl<'a> Cursor<'a> {
         mut member: impl FnMut(&mut Self, &str) -> Result<(), Flaw>,
     ) -> Result<(), Flaw> {
         self.sequence(b'{', b'}', |cursor| {
-            let key = cursor.string()?;
+            let key = cursor.string()?.text();
             cursor.expect(b':')?;
-            member(cursor, &key.text())
+            member(cursor, &key)
         })
     }
 
@@ -223,21 +238,35 @@ impl<'a> Cursor<'a> {
     fn skip_string(&mut self) -> Result<Escapes, Flaw> {
         self.expect(b'"')?;
         let bytes = self.text.as_bytes();
-        let mut escapes = Escapes::None;
+        self.at = end_of_plain_text(bytes, self.at);
+        if bytes.get(self.at) != Some(&b'"') {
+            return self.skip_escaped_text();
+        }
+        self.at += 1;
+        Ok(Escapes::None)
+    }
+
+    fn skip_escaped_text(&mut self) -> Result<Escapes, Flaw> {
+        let bytes = self.text.as_bytes();
+        let mut escapes = Escapes::Usual;
         let mut at = self.at;
         loop {
-            at = end_of_plain_text(bytes, at);
-            let (kind, length) = match bytes[at..] {
+            at = match bytes[at..] {
                 [b'"', ..] => break,
-                [b'\\', b'"' | b'\\' | b'b' | b'f' | b'n' | b'r' | b't', ..] => (Escapes::Usual, 2),
-                [b'\\', b'/', ..] => (Escapes::Odd, 2),
-                _ => match code_unit(&bytes[at..]).ok_or(Flaw::Invalid)? {
-                    0x20..0x7f => (Escapes::Odd, 6),
-                    _ => (Escapes::Usual, 6),
-                },
+                [b'\\', b'"' | b'n' | b'r' | b't', ..] => skip_common_escapes(bytes, at + 2),
+                [b'\\', b'\\' | b'b' | b'f', ..] => at + 2,
+                [b'\\', b'/', ..] => {
+                    escapes = Escapes::Odd;
+                    at + 2
+                }
+                [b' '..=b'[' | b']'.., ..] => end_of_plain_text(bytes, at),
+                _ => {
+                    if matches!(code_unit(&bytes[at..]).ok_or(Flaw::Invalid)?, 0x20..0x7f) {
+                        escapes = Escapes::Odd;
+                    }
+                    at + 6
+                }
             };
-            escapes = escapes.max(kind);
-            at += length;
         }
         self.at = at + 1;
         Ok(escapes)
@@ -285,15 +314,30 @@ impl<'a> Cursor<'a> {
 #[inline(always)]
 fn end_of_plain_text(bytes: &[u8], mut at: usize) -> usize {
     let stops = |byte: u8| (byte == b'"') | (byte == b'\\') | (byte < b' ');
-    // This shape compiles to vector compares, with no unsafe code.
-    while let Some(block) = bytes[at..].first_chunk::<16>() {
-        let hits = u128::from_le_bytes(std::array::from_fn(|i| if stops(block[i]) { 0xff } else { 0 }));
-        if hits != 0 {
-            return at + hits.trailing_zeros() as usize / 8;
+    while let Some(block) = bytes[at..].first_chunk::<BLOCK>() {
+        if let Some(stop) = hits(|i| stops(block[i])).next() {
+            return at + stop;
         }
-        at += 16;
+        at += BLOCK;
     }
     at + bytes[at..].iter().take_while(|&&byte| !stops(byte)).count()
+}
+
+/// Skips plain text and the escapes that source code is full of, without a branch for each.
+/// `at` must follow such an escape. The result is never inside one.
+fn skip_common_escapes(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(window) = bytes[at - 1..].first_chunk::<{ BLOCK + 2 }>() {
+        let mut stops = hits(|i| {
+            let (before, byte, after) = (window[i], window[i + 1], window[i + 2]);
+            let is_common = (after == b'"') | (after == b'n') | (after == b'r') | (after == b't');
+            (byte < b' ') | (byte == b'"') & (before != b'\\') | (byte == b'\\') & !is_common
+        });
+        if let Some(stop) = stops.next() {
+            return at + stop;
+        }
+        at += BLOCK;
+    }
+    at + usize::from(bytes[at - 1] == b'\\')
 }
 
 /// The values of the named members of the object that `text` holds. The last of duplicates counts.

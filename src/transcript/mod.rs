@@ -1,5 +1,6 @@
 //! The transcript: the one record that every verdict is made from.
 
+mod block;
 mod entry;
 mod foreign;
 mod format;
@@ -9,6 +10,8 @@ pub(crate) mod mask;
 mod native;
 mod reader;
 mod rpc;
+#[cfg(test)]
+pub(crate) mod tests;
 mod traffic;
 mod writer;
 

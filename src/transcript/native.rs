@@ -50,18 +50,30 @@ impl Native {
         if let Some(broken) = self.broken_line.take() {
             // A recorder that finds a torn line ends it, and writes a header.
             if !line.starts_with(br#"{"pw":1,"format":"#) {
-                output
-                    .emit_at(broken, Entry::Gap { reason: "a line of the transcript is damaged".to_owned() });
+                output.emit_at(broken, damaged());
             }
         }
-        // A recorder that was already running appends right after the torn part. That part's newline was
-        // never forwarded, so nothing that the other side received is lost with it.
-        let later_starts = memchr::memmem::rfind_iter(line, RECORD_START).filter(|&start| start > 0);
-        let mut starts = [0].into_iter().chain(later_starts.take(RECOVERY_ATTEMPTS));
-        if !starts.any(|start| self.record(&line[start..], output).is_ok()) {
+        if self.record(line, output).is_ok() {
+            return Ok(());
+        }
+        if !line.starts_with(b"{") {
+            output.emit(damaged());
+        } else if self.recover(line, output).is_none() {
             self.broken_line = Some(output.line);
         }
         Ok(())
+    }
+
+    /// A recorder that is already running appends right after a torn record. What was torn had not been
+    /// forwarded yet, so nothing that the other side received is lost with it.
+    fn recover(&mut self, line: &[u8], output: &mut Output<impl FnMut(u64, Entry<'_>)>) -> Option<()> {
+        let is_whole =
+            |record: &[u8]| str::from_utf8(record).is_ok_and(|record| json::members(record, []).is_ok());
+        let mut starts = memchr::memmem::rfind_iter(line, RECORD_START).take(RECOVERY_ATTEMPTS);
+        let (torn, appended) = line.split_at(starts.find(|&start| start > 0 && is_whole(&line[start..]))?);
+        // It still counts if it lacks only its newline.
+        let _ = self.record(torn, output);
+        self.record(appended, output).ok()
     }
 
     pub fn finish(self, output: &mut Output<impl FnMut(u64, Entry<'_>)>) {
@@ -127,6 +139,10 @@ fn messages(
     output: &mut Output<impl FnMut(u64, Entry<'_>)>,
 ) -> Result<(), Flaw> {
     rpc::each(json, |parts| parts.with_message(|message| output.emit(parts.entry(connection, from, message))))
+}
+
+fn damaged() -> Entry<'static> {
+    Entry::Gap { reason: "a line of the transcript is damaged".to_owned() }
 }
 
 fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Flaw> {

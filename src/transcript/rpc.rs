@@ -9,13 +9,13 @@ use super::{ConnectionId, Entry, Message, Side};
 /// The members of a JSON value that JSON-RPC gives a meaning to, as JSON text.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Parts<'a> {
-    pub whole: &'a str,
-    pub version: Option<&'a str>,
-    pub id: Option<&'a str>,
-    pub method: Option<&'a str>,
-    pub params: Option<&'a str>,
-    pub result: Option<&'a str>,
-    pub error: Option<&'a str>,
+    whole: &'a str,
+    version: Option<&'a str>,
+    id: Option<&'a str>,
+    method: Option<&'a str>,
+    params: Option<&'a str>,
+    result: Option<&'a str>,
+    error: Option<&'a str>,
 }
 
 /// Visits the one value that `text` holds, or each member of a batch. Nothing is visited if it is flawed.

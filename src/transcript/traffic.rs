@@ -6,7 +6,7 @@ use super::Side;
 use super::format::{self, Connection, RECORD_LIMIT};
 use super::json::{Flaw, NESTING_LIMIT};
 use super::lines::{KEPT_CAPACITY, LINE_LIMIT, Lines, TooLong};
-use super::mask::{self, Secrets};
+use super::mask::{JsonMasker, Secrets};
 
 /// How many characters of a line that is no message are kept.
 const NOISE_LIMIT: usize = 2000;
@@ -23,18 +23,18 @@ pub(super) enum Kept<'a> {
 
 impl<'a> Kept<'a> {
     #[inline]
-    pub fn of(line: Result<&'a [u8], TooLong>, secrets: &Secrets) -> Self {
+    pub fn of(line: Result<&'a [u8], TooLong>, masker: &mut JsonMasker) -> Self {
         let Ok(line) = line.map(<[u8]>::trim_ascii) else {
             return Self::Nothing(too_long(LINE_LIMIT));
         };
         if line.is_empty() {
             return Self::Blank;
         }
-        match str::from_utf8(line).map_err(|_| Flaw::Invalid).and_then(|text| mask::json(text, secrets)) {
+        match str::from_utf8(line).map_err(|_| Flaw::Invalid).and_then(|text| masker.mask(text)) {
             Ok(json) if json.len() > RECORD_LIMIT - 100 => Self::Nothing(too_long(RECORD_LIMIT)),
             Ok(json) => Self::Json(json),
             Err(Flaw::TooDeep) => Self::Nothing(too_deep()),
-            Err(Flaw::Invalid) => Self::Text(describe(line, secrets)),
+            Err(Flaw::Invalid) => Self::Text(describe(line, &masker.secrets)),
         }
     }
 }
@@ -84,6 +84,7 @@ pub(crate) struct Encoder {
 struct Batch {
     connection: Connection,
     from: Side,
+    masker: JsonMasker,
     message_prefix: String,
     records: String,
 }
@@ -91,7 +92,9 @@ struct Batch {
 impl Encoder {
     pub(crate) fn new(connection: &Connection, from: Side) -> Self {
         let message_prefix = connection.message_prefix(from);
-        let batch = Batch { connection: connection.clone(), from, message_prefix, records: String::new() };
+        let masker = JsonMasker::new(connection.secrets.clone());
+        let batch =
+            Batch { connection: connection.clone(), from, masker, message_prefix, records: String::new() };
         Self { lines: Lines::new(LINE_LIMIT), batch }
     }
 
@@ -117,7 +120,7 @@ impl Batch {
     }
 
     fn push(&mut self, line: Result<&[u8], TooLong>) {
-        match Kept::of(line, &self.connection.secrets) {
+        match Kept::of(line, &mut self.masker) {
             Kept::Blank => {}
             Kept::Json(json) => {
                 self.records.reserve(self.message_prefix.len() + json.len() + 2);

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::Serialize;
 
 use super::format::{self, HEADER, WRITE_FAILED, WRITE_FAILED_OFFSET};
-use super::mask::Secrets;
+use super::mask::JsonMasker;
 use super::traffic::Kept;
 
 /// A handle on one transcript file.
@@ -58,11 +58,13 @@ impl Writer {
     pub(crate) fn note(&self, note: &impl Serialize) {
         let record = match serde_json::to_string(note) {
             // A raw value can bring line breaks along. In valid JSON they are only ever white space.
-            Ok(json) => match Kept::of(Ok(json.replace(['\n', '\r'], " ").as_bytes()), &Secrets::default()) {
-                Kept::Json(json) => format::record("note", &json),
-                Kept::Nothing(reason) => format::gap(&reason),
-                Kept::Blank | Kept::Text(_) => format::gap("a note is not valid JSON"),
-            },
+            Ok(json) => {
+                match Kept::of(Ok(json.replace(['\n', '\r'], " ").as_bytes()), &mut JsonMasker::default()) {
+                    Kept::Json(json) => format::record("note", &json),
+                    Kept::Nothing(reason) => format::gap(&reason),
+                    Kept::Blank | Kept::Text(_) => format::gap("a note is not valid JSON"),
+                }
+            }
             Err(error) => format::gap(&format!("a note cannot be written as JSON: {error}")),
         };
         self.append(&record);

@@ -1,6 +1,7 @@
 //! Finds secrets in command lines.
 
-use super::text::{is_name_byte, looks_random};
+use super::names::is_name_byte;
+use super::text::looks_random;
 use super::{MASK, Secrets, names};
 
 /// Flags that are followed by `NAME=value` or `Name: value`.
@@ -47,7 +48,7 @@ impl Secrets {
             argument.find('{').filter(|&at| depth == 0 && (at == 0 || argument[..at].ends_with('=')));
         json_start
             .and_then(|at| {
-                let json = super::structure::json_at_depth(&argument[at..], self, depth + 1).ok()?;
+                let json = super::structure::embedded(&argument[at..], self, depth + 1)?;
                 Some(format!("{}{json}", super::text(&argument[..at])))
             })
             .unwrap_or_else(|| super::text(argument).into_owned())

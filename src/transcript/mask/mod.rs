@@ -1,14 +1,16 @@
 //! Keeps secrets out of everything that is written. `docs/transcript.md` lists what counts as one.
 
 mod arguments;
+mod clues;
 mod names;
+mod place;
 mod secrets;
 mod structure;
 mod text;
 
 pub(crate) use arguments::arguments;
 pub(super) use secrets::Secrets;
-pub(super) use structure::json;
+pub(super) use structure::JsonMasker;
 pub(crate) use text::text;
 
 /// What stands in for a secret. No pattern matches it, so masking twice changes nothing more.

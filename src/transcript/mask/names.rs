@@ -1,7 +1,7 @@
 //! Which names announce a secret.
 
 /// Endings, in any case and with any `-` or `_` between the letters.
-const SECRET_ENDINGS: &[&str] = &[
+pub(super) const SECRET_ENDINGS: &[&str] = &[
     "token",
     "secret",
     "secrets",
@@ -28,44 +28,68 @@ const SECRET_ENDINGS: &[&str] = &[
 /// Tokens that are only handles.
 const HARMLESS_ENDINGS: &[&str] = &["progresstoken", "pagetoken", "cancellationtoken", "continuationtoken"];
 
-/// For each last letter, the letters that come before it in some secret ending.
-const LAST_PAIRS: [u32; 32] = {
-    let mut pairs = [0; 32];
-    let mut index = 0;
-    while index < SECRET_ENDINGS.len() {
-        if let [.., before, last] = SECRET_ENDINGS[index].as_bytes() {
-            pairs[(*last & 31) as usize] |= 1 << (*before & 31);
+/// In a variable, flag or URL parameter these are secrets too, in exactly this spelling.
+const SETTING_ENDINGS: &[&str] = &[
+    "_KEY",
+    "_PAT",
+    "_PASS",
+    "-key",
+    "?key",
+    "&key",
+    "?sig",
+    "&sig",
+    "-Signature",
+    "?signature",
+    "&signature",
+];
+
+/// Which last two letters a list of endings has. They rule out nearly every name, which matters
+/// because each key and each `:` or `=` on the wire is tested.
+pub(super) struct LastLetters([u32; 32]);
+
+impl LastLetters {
+    pub const fn of(mut lists: &[&[&str]]) -> Self {
+        let mut table = [0; 32];
+        while let [list, other_lists @ ..] = lists {
+            let mut endings = *list;
+            while let [ending, others @ ..] = endings {
+                if let [.., before, last] = ending.as_bytes() {
+                    table[(*last & 31) as usize] |= 1 << (*before & 31);
+                }
+                endings = others;
+            }
+            lists = other_lists;
         }
-        index += 1;
+        Self(table)
     }
-    pairs
-};
+
+    #[inline(always)]
+    pub fn fit(&self, text: &[u8]) -> bool {
+        matches!(*text, [.., before, last] if self.0[usize::from(last & 31)] & (1 << (before & 31)) != 0)
+    }
+}
 
 /// Whether the name that `text` ends with is a secret's.
-#[inline]
 pub(super) fn is_secret(text: &[u8]) -> bool {
-    // This runs on every key of every message, and two letters rule out nearly all.
-    matches!(*text, [.., before, last] if LAST_PAIRS[usize::from(last & 31)] & (1 << (before & 31)) != 0)
-        && ends_with_any(text, SECRET_ENDINGS)
-        && !ends_with_any(text, HARMLESS_ENDINGS)
+    ends_with_any(text, SECRET_ENDINGS) && !ends_with_any(text, HARMLESS_ENDINGS)
 }
 
-/// Like [`is_secret`], for variables, flags and URL parameters, where a plain "key" is one too.
-#[inline]
+/// Like [`is_secret`], for variables, flags and URL parameters.
+#[inline(always)]
 pub(super) fn is_secret_setting(text: &[u8]) -> bool {
-    is_secret(text)
-        || match text {
-            [.., b'_', b'K', b'E', b'Y']
-            | [.., b'_', b'P', b'A', b'T']
-            | [.., b'_', b'P', b'A', b'S', b'S'] => true,
-            [.., b'?' | b'&' | b'-', b'k', b'e', b'y'] | [.., b'?' | b'&', b's', b'i', b'g'] => true,
-            [.., b'r', b'e'] => ends_with(text, "signature"),
-            _ => false,
-        }
+    static LAST_LETTERS: LastLetters = LastLetters::of(&[SECRET_ENDINGS, SETTING_ENDINGS]);
+    LAST_LETTERS.fit(text)
+        && (is_secret(text) || SETTING_ENDINGS.iter().any(|ending| text.ends_with(ending.as_bytes())))
 }
 
+pub(super) fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')
+}
+
+#[inline]
 pub(super) fn ends_with_any(text: &[u8], endings: &[&str]) -> bool {
-    endings.iter().any(|ending| ends_with(text, ending))
+    let last = text.last().map(u8::to_ascii_lowercase);
+    endings.iter().any(|ending| ending.bytes().last() == last && ends_with(text, ending))
 }
 
 #[inline]

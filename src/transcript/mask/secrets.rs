@@ -33,6 +33,16 @@ impl Secrets {
         super::text(&scrubbed).into_owned()
     }
 
+    /// Like [`Self::scrub`], and masks the JSON that a line of a log often ends with.
+    pub fn scrub_log(&self, text: &str) -> String {
+        let mask_json = |line: &str| {
+            let (words, json) = line.split_at(line.find('{')?);
+            Some(format!("{words}{}", super::structure::embedded(json, self, 1)?))
+        };
+        let lines = text.split_inclusive('\n').map(|line| mask_json(line).unwrap_or_else(|| line.to_owned()));
+        self.scrub(&lines.collect::<String>())
+    }
+
     fn known(&self) -> MutexGuard<'_, Vec<String>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -3,91 +3,63 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{MASK, Secrets, arguments, names, text};
+use super::clues::{may_hold_clue, next_clue};
+use super::place::Place;
+use super::{MASK, Secrets, arguments, text};
 use crate::transcript::json::{self, Cursor, Escapes, Flaw, Literal};
 
 /// Prefixes of the methods whose params are secret.
 const SECRET_METHODS: &[&str] = &["authenticate", "auth/", "providers/set"];
 
-/// Members of a secret object that only say what it is for.
-const LABELS: &[&str] = &["name", "type", "id", "methodId", "providerId", "sessionId", "apiType", "baseUrl"];
-
-/// What a value is, going by the keys above it.
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    /// The whole line, or a member of a batch.
-    Message,
-    /// A message of one of the secret methods.
-    SecretMessage,
-    Ordinary,
-    /// The `properties` of a JSON Schema, where a key such as `env` introduces only a description.
-    Properties,
-    /// An error, which may quote what the program was given.
-    Error,
-    Arguments,
-    /// Variables or headers, as a map or a list.
-    Pairs,
-    /// One item of such a list.
-    Pair,
-    Secret,
+/// Checks and masks the lines of one stream.
+#[derive(Default)]
+pub(in crate::transcript) struct JsonMasker {
+    pub secrets: Secrets,
+    /// What surrounded the `text` member of the last short line that needed no masking.
+    /// A streamed reply is thousands of lines that differ only there.
+    before_text: String,
+    after_text: String,
 }
 
-impl Place {
+impl JsonMasker {
+    const SHORT_LINE: usize = 1024;
+
+    pub fn new(secrets: Secrets) -> Self {
+        Self { secrets, ..Self::default() }
+    }
+
     #[inline]
-    fn of_member(self, key: &str, first_byte: Option<u8>) -> Self {
-        match self {
-            Self::Secret if LABELS.contains(&key) => Self::Ordinary,
-            Self::Pair if matches!(key, "name" | "key") => Self::Ordinary,
-            Self::Secret | Self::Pair | Self::Pairs => Self::Secret,
-            Self::SecretMessage if key == "params" => Self::Secret,
-            Self::Message | Self::SecretMessage if key == "error" => Self::Error,
-            Self::Properties if first_byte == Some(b'{') => Self::Ordinary,
-            _ if names::is_secret(key.as_bytes()) => {
-                let is_count =
-                    matches!(first_byte, Some(b'0'..=b'9')) && names::ends_with(key.as_bytes(), "token");
-                if is_count { Self::Ordinary } else { Self::Secret }
-            }
-            _ => match (key, first_byte) {
-                ("properties", Some(b'{')) => Self::Properties,
-                ("args" | "argv" | "arguments" | "command", Some(b'[')) => Self::Arguments,
-                (_, Some(b'{' | b'[')) if holds_pairs(key) => Self::Pairs,
-                _ if self == Self::Error => self,
-                _ => Self::Ordinary,
-            },
+    pub fn mask<'a>(&mut self, source: &'a str) -> Result<Cow<'a, str>, Flaw> {
+        if self.differs_only_in_harmless_text(source) {
+            return Ok(Cow::Borrowed(source));
         }
+        let masker = Masker::run(source, &self.secrets, 0)?;
+        if let Some(text) =
+            masker.text_member.clone().filter(|_| masker.copied == 0 && source.len() <= Self::SHORT_LINE)
+        {
+            source[..text.start].clone_into(&mut self.before_text);
+            source[text.end..].clone_into(&mut self.after_text);
+        }
+        Ok(masker.finish())
+    }
+
+    #[inline]
+    fn differs_only_in_harmless_text(&self, source: &str) -> bool {
+        let text =
+            source.strip_prefix(&self.before_text).and_then(|rest| rest.strip_suffix(&self.after_text));
+        text.filter(|text| text.len() <= Self::SHORT_LINE).is_some_and(|text| {
+            Literal::of(text).is_some_and(|literal| {
+                literal.raw.len() + 2 == text.len()
+                    && literal.escapes != Escapes::Odd
+                    && next_clue(literal.raw.as_bytes(), 0).is_none()
+            })
+        })
     }
 }
 
-#[inline]
-fn holds_pairs(key: &str) -> bool {
-    matches!(key.as_bytes().last(), Some(b'v' | b'V' | b's' | b'S' | b't'))
-        && names::ends_with_any(
-            key.as_bytes(),
-            &["env", "envs", "envvars", "environment", "environmentvariables", "headers"],
-        )
-}
-
-/// Checks and masks one JSON value in a single pass.
-#[inline]
-pub(in crate::transcript) fn json<'a>(source: &'a str, secrets: &Secrets) -> Result<Cow<'a, str>, Flaw> {
-    json_at_depth(source, secrets, 0)
-}
-
-#[inline]
-pub(super) fn json_at_depth<'a>(
-    source: &'a str,
-    secrets: &Secrets,
-    depth: usize,
-) -> Result<Cow<'a, str>, Flaw> {
-    let mut masker = Masker { source, secrets, depth, masked: String::new(), copied: 0 };
-    let mut cursor = Cursor::new(source);
-    masker.value(&mut cursor, Place::Message)?;
-    cursor.end()?;
-    Ok(if masker.copied == 0 {
-        Cow::Borrowed(source)
-    } else {
-        Cow::Owned(masker.masked + &source[masker.copied..])
-    })
+/// Masks JSON that is found inside `depth` other texts.
+pub(super) fn embedded<'a>(source: &'a str, secrets: &Secrets, depth: usize) -> Option<Cow<'a, str>> {
+    Masker::run(source, secrets, depth).ok().map(Masker::finish)
 }
 
 struct Masker<'a, 's> {
@@ -98,9 +70,30 @@ struct Masker<'a, 's> {
     /// The source up to `copied`, masked.
     masked: String,
     copied: usize,
+    /// The value of the last `text` member in an ordinary place.
+    text_member: Option<Range<usize>>,
 }
 
-impl<'a> Masker<'a, '_> {
+impl<'a, 's> Masker<'a, 's> {
+    /// Checks and masks in a single pass.
+    #[inline]
+    fn run(source: &'a str, secrets: &'s Secrets, depth: usize) -> Result<Self, Flaw> {
+        let mut masker = Self { source, secrets, depth, masked: String::new(), copied: 0, text_member: None };
+        let mut cursor = Cursor::new(source);
+        masker.value(&mut cursor, Place::Message)?;
+        cursor.end()?;
+        Ok(masker)
+    }
+
+    #[inline]
+    fn finish(self) -> Cow<'a, str> {
+        if self.copied == 0 {
+            Cow::Borrowed(self.source)
+        } else {
+            Cow::Owned(self.masked + &self.source[self.copied..])
+        }
+    }
+
     #[inline(always)]
     fn value(&mut self, cursor: &mut Cursor<'a>, place: Place) -> Result<(), Flaw> {
         if cursor.peek() != Some(b'"') {
@@ -108,7 +101,10 @@ impl<'a> Masker<'a, '_> {
         }
         let start = cursor.position();
         let literal = cursor.string()?;
-        if place != Place::Ordinary || literal.escapes == Escapes::Odd || text::may_hold_secret(literal.raw) {
+        if place != Place::Ordinary
+            || literal.escapes == Escapes::Odd
+            || may_hold_clue(&self.source.as_bytes()[start + 1..], literal.raw.len())
+        {
             self.string(literal, start..cursor.position(), place);
         }
         Ok(())
@@ -137,7 +133,12 @@ impl<'a> Masker<'a, '_> {
     fn object(&mut self, cursor: &mut Cursor<'a>, place: Place) -> Result<(), Flaw> {
         cursor.object(|cursor, key| {
             let place = place.of_member(key, cursor.peek());
-            self.value(cursor, place)
+            let start = cursor.position();
+            self.value(cursor, place)?;
+            if place == Place::Ordinary && key == "text" {
+                self.text_member = Some(start..cursor.position());
+            }
+            Ok(())
         })
     }
 
@@ -157,7 +158,7 @@ impl<'a> Masker<'a, '_> {
         })?;
         if is_secret {
             self.masked.truncate(masked);
-            (*cursor, self.copied) = (start, copied);
+            (*cursor, self.copied, self.text_member) = (start, copied, None);
             self.object(cursor, Place::SecretMessage)?;
         }
         Ok(())
@@ -182,9 +183,9 @@ impl<'a> Masker<'a, '_> {
 
     /// `span` includes the quotes.
     fn string(&mut self, literal: Literal<'a>, span: Range<usize>, place: Place) {
-        let text = literal.text();
         match place {
             Place::Secret | Place::Pair => {
+                let text = literal.text();
                 let pair = arguments::pair(&text).filter(|_| place == Place::Pair);
                 let (name, secret) = text.split_at(pair.map_or(0, |(_, start)| start));
                 if !secret.is_empty() {
@@ -193,20 +194,36 @@ impl<'a> Masker<'a, '_> {
                 }
             }
             Place::Error => {
+                let text = literal.text();
                 let scrubbed = self.secrets.scrub(&text);
                 if scrubbed != text {
                     self.replace_value(span, &scrubbed);
                 }
             }
+            _ if literal.escapes == Escapes::Odd => self.text(literal, span.start + 1),
+            // No pattern crosses a line, so only the lines with a clue are decoded.
             _ => {
-                let (mut raw_end, mut text_end) = (0, 0);
-                for secret in text::secrets(&text) {
-                    let raw_start = raw_end + literal.spelled_length(raw_end, secret.start - text_end);
-                    raw_end = raw_start + literal.spelled_length(raw_start, secret.len());
-                    text_end = secret.end;
-                    self.replace(span.start + 1 + raw_start..span.start + 1 + raw_end, MASK);
+                let mut searched_to = 0;
+                while let Some((at, _)) = next_clue(literal.raw.as_bytes(), searched_to) {
+                    let line = literal.line_around(at);
+                    self.text(
+                        Literal { raw: &literal.raw[line.clone()], ..literal },
+                        span.start + 1 + line.start,
+                    );
+                    searched_to = line.end;
                 }
             }
+        }
+    }
+
+    /// Masks free text that is spelled at `start`.
+    fn text(&mut self, literal: Literal<'a>, start: usize) {
+        let (mut raw_end, mut text_end) = (0, 0);
+        for secret in text::secrets(&literal.text()) {
+            let raw_start = raw_end + literal.spelled_length(raw_end, secret.start - text_end);
+            raw_end = raw_start + literal.spelled_length(raw_start, secret.len());
+            text_end = secret.end;
+            self.replace(start + raw_start..start + raw_end, MASK);
         }
     }
 

@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::clues::{Clue, flag_name, next_clue, without_padding};
+use super::names::is_name_byte;
 use super::{MASK, names};
 
 const AUTH_SCHEMES: &[&str] = &["bearer ", "basic ", "token ", "apikey ", "negotiate ", "bot "];
@@ -27,62 +29,26 @@ pub(crate) fn text(text: &str) -> Cow<'_, str> {
 /// The places to mask, in order.
 pub(super) fn secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
-    let mut masked_to = 0;
-    punctuation(bytes).filter_map(move |at| {
-        // What is already masked is no clue, or masking twice could differ from masking once.
-        let (before, rest) = bytes[masked_to..].split_at(at.checked_sub(masked_to)?);
-        let found = match clue(before, rest)? {
-            Clue::Url => url_credentials(rest),
-            Clue::Assignment => assigned_value(before, rest),
-            Clue::Flag => flag_value(rest),
-            Clue::Key => key_body(before, rest),
-        };
-        let secret = found.filter(|found| !found.is_empty())?;
-        masked_to = at + secret.end;
-        Some(at + secret.start..masked_to)
-    })
-}
-
-/// A quick test that also holds for text with the usual JSON escapes still in it.
-#[inline]
-pub(super) fn may_hold_secret(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    punctuation(bytes).any(|at| clue(&bytes[..at], &bytes[at..]).is_some())
-}
-
-#[inline]
-fn punctuation(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    memchr::memchr3_iter(b':', b'=', b'-', bytes)
-}
-
-enum Clue {
-    Url,
-    Assignment,
-    Flag,
-    Key,
-}
-
-#[inline]
-fn clue(before: &[u8], rest: &[u8]) -> Option<Clue> {
-    match rest {
-        [b':', b'/', b'/', authority @ ..] => authority
-            .iter()
-            .take_while(|byte| !matches!(byte, b'/' | b' '))
-            .any(|&byte| byte == b'@')
-            .then_some(Clue::Url),
-        [b'-', b'-', letter, ..] if letter.is_ascii_alphabetic() => {
-            names::is_secret_setting(&rest[..flag_length(rest)]).then_some(Clue::Flag)
+    let (mut masked_to, mut searched_to) = (0, 0);
+    std::iter::from_fn(move || {
+        loop {
+            // What is already masked is no clue, or masking twice could differ from masking once.
+            let (at, clue) = next_clue(&bytes[masked_to..], searched_to - masked_to)?;
+            let (before, rest) = bytes[masked_to..].split_at(at);
+            let at = masked_to + at;
+            let found = match clue {
+                Clue::Url => url_credentials(rest),
+                Clue::Assignment => assigned_value(before, rest),
+                Clue::Flag => flag_value(rest),
+                Clue::Key => key_body(before, rest),
+            };
+            searched_to = at + 1;
+            if let Some(secret) = found.filter(|found| !found.is_empty()) {
+                (masked_to, searched_to) = (at + secret.end, at + secret.end);
+                return Some(at + secret.start..masked_to);
+            }
         }
-        [b'-', ..] => matches!(before, [.., b's', b'k']).then_some(Clue::Key),
-        _ => names::is_secret_setting(without_padding(before)).then_some(Clue::Assignment),
-    }
-}
-
-/// Drops the closing quote and the spaces between a name and its `:` or `=`.
-#[inline]
-fn without_padding(before: &[u8]) -> &[u8] {
-    let padding = before.iter().rev().take_while(|byte| matches!(byte, b' ' | b'"' | b'\'' | b'\\')).count();
-    &before[..before.len() - padding]
+    })
 }
 
 fn url_credentials(rest: &[u8]) -> Option<Range<usize>> {
@@ -108,18 +74,20 @@ fn assigned_value(before: &[u8], rest: &[u8]) -> Option<Range<usize>> {
         return Some(value_at(rest, start + scheme.len(), false));
     }
     let is_cookie = rest[0] == b':' && names::ends_with(name, "cookie");
-    let value = value_at(rest, start, opening > 0 || is_cookie);
+    // Judging by the value's start keeps the search linear.
+    let sample = &rest[value_at(&rest[..rest.len().min(start + 64)], start, false)];
     let is_setting = rest[0] == b'=' && spaces == 0 && unpadded.len() == before.len();
     let is_quoted_pair = opening > 0 && before[unpadded.len()..].iter().any(|&byte| byte != b' ');
-    let is_header = name.contains(&b'-') || is_cookie && rest[value.clone()].contains(&b'=');
+    let is_header = name.contains(&b'-') || is_cookie && sample.contains(&b'=');
     let is_prose = PROSE_WORDS.iter().any(|word| name.eq_ignore_ascii_case(word.as_bytes()));
     let is_certain = is_setting || is_quoted_pair || is_header;
-    (is_certain || !is_prose && looks_random(&rest[value_at(rest, start, false)], 6)).then_some(value)
+    (is_certain || !is_prose && looks_random(sample, 6))
+        .then(|| value_at(rest, start, opening > 0 || is_cookie))
 }
 
 /// In text, `--token` is as often followed by a word of the sentence as by its value.
 fn flag_value(rest: &[u8]) -> Option<Range<usize>> {
-    let end = flag_length(rest);
+    let end = flag_name(rest).len();
     let start = end + 1 + run(rest[end..].strip_prefix(b" ")?, |byte| matches!(byte, b'"' | b'\''));
     Some(value_at(rest, start, false))
         .filter(|value| looks_random(&rest[value.clone()], 6) && rest[start] != b'-')
@@ -149,14 +117,6 @@ fn value_at(rest: &[u8], start: usize, is_phrase: bool) -> Range<usize> {
 
 pub(super) fn looks_random(value: &[u8], least_length: usize) -> bool {
     value.len() >= least_length && value.iter().any(u8::is_ascii_digit)
-}
-
-fn flag_length(rest: &[u8]) -> usize {
-    run(&rest[..rest.len().min(64)], is_name_byte)
-}
-
-pub(super) fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')
 }
 
 fn run(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
