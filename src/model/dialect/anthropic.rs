@@ -59,11 +59,20 @@ impl Dialect for Anthropic {
             "content": [block],
             "stop_reason": if reply.is_call() { "tool_use" } else { "end_turn" },
             "stop_sequence": null,
+            "stop_details": null,
+            "container": null,
+            "diagnostics": null,
             "usage": {
                 "input_tokens": reply.input_tokens,
                 "output_tokens": OUTPUT_TOKENS,
                 "cache_creation_input_tokens": 0,
                 "cache_read_input_tokens": 0,
+                "cache_creation": null,
+                "output_tokens_details": null,
+                "server_tool_use": null,
+                "inference_geo": null,
+                "service_tier": null,
+                "speed": null,
             },
         })
     }
@@ -81,7 +90,12 @@ impl Dialect for Anthropic {
                 json!({"type": "input_json_delta", "partial_json": arguments.to_string()})
             }
         };
-        let ending = json!({"stop_reason": message["stop_reason"].take(), "stop_sequence": null});
+        let ending = json!({
+            "stop_reason": message["stop_reason"].take(),
+            "stop_sequence": null,
+            "stop_details": null,
+            "container": null,
+        });
         server_sent([
             json!({"type": "message_start", "message": message}),
             json!({"type": "content_block_start", "index": 0, "content_block": block}),

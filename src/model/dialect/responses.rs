@@ -62,6 +62,7 @@ impl Dialect for Responses {
             "model": reply.model(),
             "output": [output_item(reply)],
             "error": null,
+            "access_programs": null,
             "incomplete_details": null,
             "instructions": null,
             "metadata": {},
@@ -72,7 +73,7 @@ impl Dialect for Responses {
             "tools": [],
             "usage": {
                 "input_tokens": reply.input_tokens,
-                "input_tokens_details": {"cached_tokens": 0},
+                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
                 "output_tokens": OUTPUT_TOKENS,
                 "output_tokens_details": {"reasoning_tokens": 0},
                 "total_tokens": reply.total_tokens(),
