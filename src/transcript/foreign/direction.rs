@@ -9,6 +9,7 @@ const SENDERS: &[(&str, Side)] = &[
     ("session/update", Side::Agent),
     ("session/request_permission", Side::Agent),
     ("session/elicitation", Side::Agent),
+    ("auth/status_update", Side::Agent),
     ("fs/", Side::Agent),
     ("terminal/", Side::Agent),
     ("elicitation/", Side::Agent),

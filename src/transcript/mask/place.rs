@@ -3,7 +3,8 @@
 use super::names::{self, LastLetters};
 
 /// Members of a secret object that only say what it is for.
-const LABELS: &[&str] = &["name", "type", "id", "methodId", "providerId", "sessionId", "apiType", "baseUrl"];
+const LABELS: &[&str] =
+    &["name", "type", "id", "methodId", "provider", "providerId", "sessionId", "apiType", "baseUrl"];
 
 /// Endings of the keys that hold variables or headers.
 const PAIRS_ENDINGS: &[&str] = &["env", "envs", "envvars", "environment", "environmentvariables", "headers"];

@@ -9,7 +9,7 @@ use super::{MASK, Secrets, arguments, text};
 use crate::transcript::json::{self, Cursor, Escapes, Flaw, Literal};
 
 /// Prefixes of the methods whose params are secret.
-const SECRET_METHODS: &[&str] = &["authenticate", "auth/", "providers/set"];
+const SECRET_METHODS: &[&str] = &["authenticate", "auth/login", "providers/set"];
 
 /// Checks and masks the lines of one stream.
 #[derive(Default)]

@@ -48,6 +48,7 @@ fn extension_requests_and_shared_ids_get_the_right_sender() {
     let log = [
         r#""id":0,"method":"_vendor/set""#,
         r#""id":0,"result":{}"#,
+        r#""method":"auth/status_update""#,
         r#""id":1,"method":"session/prompt""#,
         r#""id":1,"method":"_vendor/ask""#,
         r#""id":1,"result":{"stopReason":"cancelled"}"#,
@@ -56,7 +57,7 @@ fn extension_requests_and_shared_ids_get_the_right_sender() {
     .map(|members| format!("{{\"jsonrpc\":\"2.0\",{members}}}\n"));
     let entries = entries(log.concat());
     let senders: Vec<&str> = entries.iter().map(|entry| entry.split(' ').nth(1).unwrap()).collect();
-    assert_eq!(senders, ["Client", "Agent", "Client", "Agent", "Agent", "Client"]);
+    assert_eq!(senders, ["Client", "Agent", "Agent", "Client", "Agent", "Agent", "Client"]);
 }
 
 #[test]

@@ -27,6 +27,7 @@ pub(super) const MESSAGES: &[&str] = &[
     r#"{"methodId":"api-key","authMethods":[{"id":"a"}],"auth":{"terminal":true},"key":"persona","author":"me"}"#,
     r#"{"properties":{"env":{"type":"object","description":"d"},"token":{"enum":["a"]}},"required":["token"]}"#,
     r#"{"properties":{"password":"SECRET"}}"#,
+    r#"{"method":"auth/status_update","params":{"state":"none","_meta":{"api-key":{"provider":"p"}}}}"#,
 ];
 
 pub(super) const TEXTS: &[&str] = &[
