@@ -1,0 +1,16 @@
+extends: claude
+description: Claude Agent before the systemPrompt field, with _meta only
+identity: { name: "@agentclientprotocol/claude-agent-acp", version: 0.25.3 }
+reads:
+  - { carrier: meta-append, modes: [append] }
+  - { carrier: meta-string, modes: [replace] }
+  - { carrier: claude-options, modes: [replace], wins: true }
+reopened: { without: gone, changed: gone }
+derailed_by_model_error: true
+launch:
+  command: [claude-agent-acp]
+  install: npm install -g @agentclientprotocol/claude-agent-acp@0.25.3
+  env:
+    ANTHROPIC_BASE_URL: "{url}"
+    ANTHROPIC_API_KEY: fake
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"

@@ -1,0 +1,4 @@
+extends: claude
+description: Claude Agent on protocol v2
+protocol: v2
+reopens: [resume, fork]

@@ -1,0 +1,21 @@
+description: Claude Agent
+identity: { name: "@agentclientprotocol/claude-agent-acp", version: 0.117.1 }
+api: anthropic
+reads:
+  - { carrier: spec, modes: [append, replace], advertised: true }
+  - { carrier: meta-append, modes: [append] }
+  - { carrier: meta-string, modes: [replace] }
+  - { carrier: jetbrains-air, modes: [append] }
+  - { carrier: claude-options, modes: [replace], wins: true }
+reopens: [load, resume, fork]
+reopened: { without: until-compaction, changed: until-compaction }
+compaction: { command: /compact, automatic: true }
+models: [default, sonnet, haiku]
+options_at: /_meta/claudeCode/options
+launch:
+  command: [claude-agent-acp]
+  install: npm install -g @agentclientprotocol/claude-agent-acp
+  env:
+    ANTHROPIC_BASE_URL: "{url}"
+    ANTHROPIC_API_KEY: fake
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"

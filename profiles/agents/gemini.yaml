@@ -1,0 +1,14 @@
+description: Gemini CLI
+identity: { name: gemini-cli, version: 0.72.0 }
+api: gemini
+reopens: [load]
+compaction: { automatic: true }
+launch:
+  command: [gemini, --acp]
+  install: npm install -g @google/gemini-cli
+  env:
+    GOOGLE_GEMINI_BASE_URL: "{url}"
+    GEMINI_API_KEY: fake
+    GEMINI_CLI_NO_RELAUNCH: "true"
+  files:
+    .gemini/settings.json: '{"privacy": {"usageStatisticsEnabled": false}}'

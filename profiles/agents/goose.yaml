@@ -1,0 +1,18 @@
+description: goose
+identity: { name: goose, version: 1.52.0 }
+reads:
+  - { carrier: goose-method, modes: [append, replace] }
+reopens: [load]
+compaction: { command: /compact, automatic: true }
+models: [small, large]
+launch:
+  command: [goose, acp]
+  install: npm install -g @aaif/goose-binary-linux-x64, and put its bin/goose on PATH
+  env:
+    GOOSE_PROVIDER: openai
+    GOOSE_MODEL: fake-model
+    GOOSE_DISABLE_KEYRING: "1"
+    OPENAI_HOST: "{url}"
+    OPENAI_API_KEY: fake
+    GOOSE_PROVIDER_SKIP_BACKOFF: "true"
+    GOOSE_TELEMETRY_OFF: "1"

@@ -1,0 +1,17 @@
+description: OpenCode
+identity: { name: OpenCode, version: 1.19.5 }
+reopens: [load, resume, fork]
+compaction: { command: /compact, automatic: true }
+launch:
+  command: [opencode, acp]
+  install: npm install -g opencode-ai
+  env:
+    # Without a `limit` it never compacts by itself.
+    OPENCODE_CONFIG_CONTENT: >-
+      {"model": "fake/fake-model", "enabled_providers": ["fake"], "provider": {"fake": {
+      "npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "{url}/v1", "apiKey": "fake"},
+      "models": {"fake-model": {"limit": {"context": 900000, "output": 4096}}}}}}
+    OPENCODE_DISABLE_MODELS_FETCH: "1"
+    OPENCODE_DISABLE_AUTOUPDATE: "1"
+    OPENCODE_PURE: "1"
+    npm_config_offline: "true"

@@ -1,0 +1,17 @@
+description: pi, through pi-acp
+identity: { name: pi-acp, version: 0.0.34 }
+reopens: [load]
+compaction: { command: /compact, automatic: true }
+launch:
+  command: [pi-acp]
+  install: npm install -g pi-acp @earendil-works/pi-coding-agent
+  env:
+    PI_OFFLINE: "1"
+    npm_config_offline: "true"
+    npm_config_fetch_retries: "0"
+  files:
+    .pi/agent/models.json: >-
+      {"providers": {"fake": {"baseUrl": "{url}/v1", "api": "openai-completions", "apiKey": "fake",
+      "models": [{"id": "fake-model"}]}}}
+    # By default a session this short has nothing to compact.
+    .pi/agent/settings.json: '{"quietStartup": true, "compaction": {"keepRecentTokens": 1}}'

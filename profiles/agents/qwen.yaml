@@ -1,0 +1,17 @@
+description: Qwen Code
+identity: { name: qwen-code, version: 0.24.4 }
+reopens: [load, resume]
+compaction: { command: /compress, automatic: true }
+launch:
+  command: [qwen, --acp]
+  install: npm install -g @qwen-code/qwen-code
+  env:
+    OPENAI_BASE_URL: "{url}/v1"
+    OPENAI_API_KEY: fake
+    OPENAI_MODEL: fake-model
+    QWEN_CODE_NO_RELAUNCH: "true"
+  files:
+    # With a smaller window than the fake model reports as full, it fails instead of compacting.
+    .qwen/settings.json: >-
+      {"model": {"generationConfig": {"contextWindowSize": 1050000}},
+      "privacy": {"usageStatisticsEnabled": false}}

@@ -1,0 +1,2 @@
+description: Text in the user turn, which every agent reads
+implies: append

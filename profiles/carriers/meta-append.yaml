@@ -1,0 +1,3 @@
+description: A string at _meta.systemPrompt.append
+text: /_meta/systemPrompt/append
+implies: append

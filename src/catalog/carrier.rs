@@ -1,0 +1,213 @@
+//! A place on the wire that can hold instructions.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::instructions::Mode;
+use super::source::Source;
+use super::{InputError, embedded, yaml};
+use crate::json;
+
+/// The name of the carrier that every agent has: the user turn.
+pub(crate) const INLINE: &str = "inline";
+
+pub(crate) type Carriers = BTreeMap<String, Carrier>;
+
+pub(crate) static BUILT_IN: LazyLock<Carriers> = LazyLock::new(|| {
+    let parse = |(name, text): &(&str, &str)| {
+        (
+            name.to_string(),
+            Carrier::parse(&Source::embedded(name, text)).expect("built-in carriers are tested"),
+        )
+    };
+    embedded::CARRIERS.iter().map(parse).collect()
+});
+
+/// A place on the wire that can hold instructions. What it means there is up to each profile.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Carrier {
+    /// One line, for `promptwire list`.
+    pub description: String,
+    /// An extension method, called once the session is open. Without it, the carrier is in the
+    /// params of `session/new`, `session/load`, `session/resume` and `session/fork`.
+    pub method: Option<String>,
+    /// JSON pointer, within the params, to the instructions as one string.
+    pub text: Option<String>,
+    /// JSON pointer, within the params, to the instructions as a list of text blocks.
+    pub blocks: Option<String>,
+    /// Where the message states its mode, if it does.
+    pub mode: Option<ModeField>,
+    /// More params to send with it.
+    pub params: Map<String, Value>,
+    /// The mode that its own spelling implies, such as a key named `append`.
+    pub implies: Option<Mode>,
+    /// It occupies a field that the protocol defines, so the protocol's MUSTs apply to it.
+    pub protocol_field: bool,
+    /// How an agent announces it in the `initialize` result.
+    pub advertised: Vec<Advert>,
+}
+
+/// The place and the spelling of the mode.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModeField {
+    /// JSON pointer within the params.
+    pub at: String,
+    /// The value that asks to append.
+    pub append: String,
+    /// The value that asks to replace.
+    pub replace: String,
+}
+
+/// One capability in the `initialize` result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Advert {
+    /// JSON pointer within the result.
+    pub at: String,
+    /// The value that counts. `{}` stands for any object.
+    pub is: Value,
+    /// The mode that it offers.
+    pub mode: Mode,
+    /// The protocol version that it belongs to, if only one.
+    pub protocol: Option<u8>,
+}
+
+/// What a message holds on one carrier.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Load<'a> {
+    pub texts: Vec<&'a str>,
+    pub mode: Option<Mode>,
+    pub defect: Option<Defect>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Defect {
+    NoMode,
+    UnknownMode(String),
+    NoContent,
+    NonTextBlock,
+}
+
+impl fmt::Display for Defect {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoMode => formatter.write_str("no mode"),
+            Self::UnknownMode(mode) => write!(formatter, "the unknown mode {mode}"),
+            Self::NoContent => formatter.write_str("no content"),
+            Self::NonTextBlock => formatter.write_str("a block that is not text"),
+        }
+    }
+}
+
+impl Carrier {
+    pub(crate) fn parse(source: &Source) -> Result<Self, InputError> {
+        let carrier: Self = yaml::parse(source)?;
+        if source.name != INLINE {
+            carrier.validate().map_err(|message| source.invalid(message))?;
+        }
+        Ok(carrier)
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), &'static str> {
+        match (&self.text, &self.blocks) {
+            (Some(pointer), None) | (None, Some(pointer)) if pointer.starts_with('/') => Ok(()),
+            _ => Err("a carrier needs one JSON pointer, such as /_meta/rules, under `text` or `blocks`"),
+        }
+    }
+
+    /// The value whose presence shows that the carrier is in use.
+    pub(crate) fn root(&self) -> Option<&str> {
+        let blocks = self.blocks.as_deref().map(|blocks| match blocks.rsplit_once('/') {
+            Some((parent, _)) if self.mode.is_some() && !parent.is_empty() => parent,
+            _ => blocks,
+        });
+        self.text.as_deref().or(blocks)
+    }
+
+    /// Whether the protocol itself defines this shape, and so forbids it without the capability.
+    pub(crate) fn is_standard(&self) -> bool {
+        self.protocol_field && !self.advertised.is_empty()
+    }
+
+    pub(crate) fn read<'a>(&self, params: &'a Value) -> Option<Load<'a>> {
+        let root = params.pointer(self.root()?).filter(|root| !root.is_null())?;
+        let (texts, content_defect) = match (&self.blocks, root.as_str()) {
+            (None, text) => (vec![text?], None),
+            (Some(_), Some(_)) => return None,
+            (Some(blocks), None) => {
+                let blocks = params.pointer(blocks).map_or(&[][..], json::items);
+                let text = |block: &'a Value| block["text"].as_str().filter(|_| block["type"] == "text");
+                let texts: Vec<&str> = blocks.iter().filter_map(text).collect();
+                let defect = if texts.len() < blocks.len() { Some(Defect::NonTextBlock) } else { None };
+                (texts, defect.or(blocks.is_empty().then_some(Defect::NoContent)))
+            }
+        };
+        let mode = self.mode.as_ref().map(|field| match params.pointer(&field.at) {
+            Some(mode) if *mode == field.append => Ok(Mode::Append),
+            Some(mode) if *mode == field.replace => Ok(Mode::Replace),
+            None | Some(Value::Null) => Err(Defect::NoMode),
+            Some(other) => Err(Defect::UnknownMode(other.to_string())),
+        });
+        Some(Load {
+            texts,
+            mode: mode.clone().and_then(Result::ok),
+            defect: mode.and_then(Result::err).or(content_defect),
+        })
+    }
+
+    pub(crate) fn write(&self, params: &mut Value, mode: Mode, texts: &[&str]) {
+        json::merge(params, &self.params);
+        if let Some(field) = &self.mode {
+            let spelling = if mode == Mode::Append { &field.append } else { &field.replace };
+            json::set(params, &field.at, spelling.as_str().into());
+        }
+        if let Some(pointer) = &self.text {
+            json::set(params, pointer, texts.join("\n\n").into());
+        }
+        if let Some(pointer) = &self.blocks {
+            json::set(
+                params,
+                pointer,
+                texts.iter().map(|text| json!({"type": "text", "text": text})).collect(),
+            );
+        }
+    }
+
+    /// What tells one call of an extension method from another that it does not overwrite.
+    pub(crate) fn slot(&self, params: &Value) -> String {
+        self.params.keys().map(|key| params[key].to_string()).collect()
+    }
+
+    /// The modes that an `initialize` result offers on this carrier.
+    pub(crate) fn advertised_modes(&self, result: &Value, protocol: u8) -> Vec<Mode> {
+        let holds = |advert: &&Advert| {
+            result
+                .pointer(&advert.at)
+                .is_some_and(|v| *v == advert.is || (v.is_object() && advert.is.is_object()))
+        };
+        self.adverts(protocol).filter(holds).map(|advert| advert.mode).collect()
+    }
+
+    pub(crate) fn adverts(&self, protocol: u8) -> impl Iterator<Item = &Advert> {
+        self.advertised.iter().filter(move |advert| advert.protocol.is_none_or(|only| only == protocol))
+    }
+
+    /// How a client would spell it, for advice.
+    pub(crate) fn example(&self, mode: Mode) -> String {
+        let mut params = json!({});
+        self.write(&mut params, mode, &["..."]);
+        match &self.method {
+            Some(method) => format!("{method} with {params}"),
+            None => params.to_string(),
+        }
+    }
+}

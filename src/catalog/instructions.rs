@@ -1,0 +1,230 @@
+//! The static text that a client means to deliver, and how a file spells it.
+
+use std::fmt::{self, Write};
+use std::path::PathBuf;
+
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::source::{MAX_FILE_BYTES, Source, read_text, stem};
+use super::{InputError, yaml};
+
+/// What instructions do to the agent's built-in prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema, clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// The built-in prompt stays, and the instructions join it.
+    Append,
+    /// The instructions take its place. The protocol calls this `override`.
+    Replace,
+}
+
+impl Mode {
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Append => "appends",
+            Self::Replace => "replaces",
+        }
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.verb().trim_end_matches('s'))
+    }
+}
+
+/// How often a client sends instructions that have to travel in the user turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Policy {
+    /// Once per session. Any more is `repeated`.
+    #[default]
+    Once,
+    /// In every turn, on purpose. The cost is reported as a note.
+    EveryTurn,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Section {
+    pub name: String,
+    pub text: String,
+}
+
+/// Both lists are filled only to see a client refuse.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Instructions {
+    pub append: Vec<Section>,
+    pub replace: Vec<Section>,
+}
+
+impl Instructions {
+    pub(crate) fn new(mode: Mode, sections: Vec<Section>) -> Self {
+        match mode {
+            Mode::Append => Self { append: sections, replace: Vec::new() },
+            Mode::Replace => Self { append: Vec::new(), replace: sections },
+        }
+    }
+
+    pub(crate) fn sections(&self, mode: Mode) -> &[Section] {
+        match mode {
+            Mode::Append => &self.append,
+            Mode::Replace => &self.replace,
+        }
+    }
+
+    pub(crate) fn modes(&self) -> impl Iterator<Item = Mode> {
+        [Mode::Append, Mode::Replace].into_iter().filter(|mode| !self.sections(*mode).is_empty())
+    }
+
+    pub(crate) fn conflicts(&self) -> bool {
+        self.modes().count() == 2
+    }
+
+    /// The mode and the sections that there are to deliver.
+    pub(crate) fn deliverable(&self) -> Option<(Mode, Vec<&Section>)> {
+        let mode = self.modes().next().filter(|_| !self.conflicts())?;
+        let sections: Vec<_> = self.sections(mode).iter().filter(|s| !s.text.trim().is_empty()).collect();
+        (!sections.is_empty()).then_some((mode, sections))
+    }
+
+    /// One string, for a flag or a carrier that takes no list.
+    pub(crate) fn joined(&self, mode: Mode) -> Option<String> {
+        let texts: Vec<&str> = self.sections(mode).iter().map(|section| section.text.as_str()).collect();
+        (!texts.is_empty()).then(|| texts.join("\n\n"))
+    }
+}
+
+/// The instructions: `append` or `replace`. Give both to check that a client refuses.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct InstructionsSpec {
+    /// Text that joins the agent's built-in prompt.
+    pub append: Option<SectionsSpec>,
+    /// Text that takes the place of the agent's built-in prompt.
+    pub replace: Option<SectionsSpec>,
+}
+
+impl InstructionsSpec {
+    pub(crate) fn resolve(&self, source: &Source) -> Result<Instructions, InputError> {
+        let resolve =
+            |spec: &Option<SectionsSpec>| spec.as_ref().map_or(Ok(Vec::new()), |s| s.resolve(source));
+        let resolved = Instructions { append: resolve(&self.append)?, replace: resolve(&self.replace)? };
+        if resolved.modes().next().is_none() {
+            return Err(yaml::at_word(
+                source,
+                "instructions",
+                "`instructions` needs text under `append` or `replace`",
+            ));
+        }
+        Ok(resolved)
+    }
+}
+
+/// A text, one section, or a list of named sections.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(untagged))]
+pub(crate) enum SectionsSpec {
+    Text(String),
+    One(SectionSpec),
+    Many(Vec<SectionSpec>),
+}
+
+impl SectionsSpec {
+    fn resolve(&self, source: &Source) -> Result<Vec<Section>, InputError> {
+        match self {
+            Self::Text(text) => Ok(vec![Section { name: "instructions".into(), text: text.clone() }]),
+            Self::One(one) => Ok(vec![one.resolve(source, "instructions")?]),
+            Self::Many(many) => many
+                .iter()
+                .zip(1..)
+                .map(|(one, number)| one.resolve(source, &format!("section-{number}")))
+                .collect(),
+        }
+    }
+}
+
+// By hand, since `untagged` would turn every typo inside a section into "did not match any variant".
+impl<'de> Deserialize<'de> for SectionsSpec {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Shape;
+        impl<'de> de::Visitor<'de> for Shape {
+            type Value = SectionsSpec;
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter
+                    .write_str("text (quote it if it looks like a number), a section, or a list of sections")
+            }
+            fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(SectionsSpec::Text(text.into()))
+            }
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(map)).map(SectionsSpec::One)
+            }
+            fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+                Deserialize::deserialize(SeqAccessDeserializer::new(list)).map(SectionsSpec::Many)
+            }
+        }
+        deserializer.deserialize_any(Shape)
+    }
+}
+
+/// One section, with exactly one of `text`, `file` and `filler`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SectionSpec {
+    /// What findings and snapshots call it.
+    pub name: Option<String>,
+    /// The text itself.
+    pub text: Option<String>,
+    /// A file that holds the text, relative to this one.
+    pub file: Option<PathBuf>,
+    /// This many bytes of numbered lines, to test size. A snapshot shows them as one placeholder.
+    pub filler: Option<usize>,
+}
+
+impl SectionSpec {
+    pub(crate) fn resolve(&self, source: &Source, default_name: &str) -> Result<Section, InputError> {
+        let name = self.name.clone().or(self.file.as_deref().map(stem)).unwrap_or(default_name.into());
+        let text = match (&self.text, &self.file, self.filler) {
+            (Some(text), None, None) => text.clone(),
+            // Whether the editor ended the file with a newline must not change the payload.
+            (None, Some(file), None) => read_text(&source.folder.join(file))
+                .map_err(|error| yaml::at_word(source, &file.to_string_lossy(), error))?
+                .trim()
+                .to_owned(),
+            (None, None, Some(bytes)) if bytes as u64 <= MAX_FILE_BYTES => filler(bytes),
+            (None, None, Some(_)) => {
+                return Err(yaml::at_word(source, "filler", format!("the limit is {MAX_FILE_BYTES} bytes")));
+            }
+            _ => {
+                let message = format!("section `{name}` needs exactly one of `text`, `file` and `filler`");
+                return Err(yaml::at_word(source, &name, message));
+            }
+        };
+        Ok(Section { name, text })
+    }
+}
+
+const FILLER_START: &str = "Filler rule ";
+
+/// Every line differs, so that a cut anywhere shows.
+fn filler(bytes: usize) -> String {
+    let mut text = String::new();
+    for number in 1.. {
+        let _ = write!(text, "{FILLER_START}{number}: keep this line with the others.");
+        if text.len() >= bytes {
+            break;
+        }
+        text.push('\n');
+    }
+    text
+}
+
+pub(crate) fn is_filler(text: &str) -> bool {
+    text.starts_with(FILLER_START) && text == filler(text.len())
+}
