@@ -1,0 +1,268 @@
+//! Model requests: what each holds, and which of them are the main requests of which turn.
+
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use memchr::memmem;
+
+use super::build::Builder;
+use super::note::{Control, ModelMode};
+use super::sections::{lines_around, normal};
+use super::{Line, SectionId, Turn};
+use crate::catalog::profile::Authority;
+use crate::json;
+use crate::model::{self, Behaviour, Role};
+
+/// A built-in prompt of fewer words is a preamble, which an override may keep.
+const PREAMBLE_WORDS: usize = 40;
+/// Less of a section's start than this can be in a request by chance.
+const TELLING_BYTES: usize = 8;
+
+/// One model request.
+pub(crate) struct Observation {
+    pub line: Line,
+    pub api: model::Api,
+    pub behaviour: Behaviour,
+    /// Only sections of which it holds something.
+    pub copies: BTreeMap<SectionId, Copies>,
+    /// `None` without a control session, or for an agent that has no built-in prompt.
+    pub built_in: Option<BuiltIn>,
+    /// The earlier requests whose replies it holds, in order.
+    pub quotes: Vec<usize>,
+    /// Its text, if it is among the first of a run that has no instructions yet.
+    pub as_control: Option<Control>,
+}
+
+/// How often one request holds one section. Replies and tool results that quote it do not count.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Copies {
+    by_authority: [usize; 3],
+    /// With no whole copy: how many bytes of the section's start it holds.
+    pub partial: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum BuiltIn {
+    Kept,
+    /// Still there, but so short that it says nothing about the mode.
+    PreambleKept,
+    Gone,
+}
+
+impl Copies {
+    pub(crate) fn of(self, authority: Authority) -> usize {
+        self.by_authority[authority as usize]
+    }
+
+    pub(crate) fn total(self) -> usize {
+        self.by_authority.iter().sum()
+    }
+
+    pub(crate) fn system_level(self) -> usize {
+        self.total() - self.of(Authority::User)
+    }
+
+    pub(crate) fn roles(self) -> impl Iterator<Item = Authority> {
+        Authority::ALL.into_iter().filter(move |authority| self.of(*authority) > 0)
+    }
+}
+
+impl BuiltIn {
+    /// The mode that this shows.
+    pub(crate) fn effect(self) -> Option<crate::catalog::instructions::Mode> {
+        use crate::catalog::instructions::Mode;
+        match self {
+            Self::Kept => Some(Mode::Append),
+            Self::PreambleKept => None,
+            Self::Gone => Some(Mode::Replace),
+        }
+    }
+}
+
+/// What the agent sends by itself.
+#[derive(Default)]
+pub(super) struct Baseline {
+    text: String,
+    phrases: HashSet<u64>,
+}
+
+/// Three-word phrases. Words with a digit or a slash are dates, ids and paths, which differ per run.
+fn phrases(text: &str) -> Vec<u64> {
+    let steady = |word: &&str| !word.contains(|c: char| c == '/' || c.is_ascii_digit());
+    let words: Vec<&str> = text.split_whitespace().filter(steady).collect();
+    let hash = |phrase: &[&str]| {
+        let mut hasher = DefaultHasher::new();
+        phrase.hash(&mut hasher);
+        hasher.finish()
+    };
+    words.windows(3).map(hash).collect()
+}
+
+impl Baseline {
+    pub(super) fn new(control: &Control) -> Self {
+        let text = normal(&format!("{}\n{}", control.built_in, control.other)).into_owned();
+        Self { text, phrases: phrases(&control.built_in).into_iter().collect() }
+    }
+
+    fn built_in(&self, system_texts: &[&str]) -> Option<BuiltIn> {
+        if self.phrases.is_empty() {
+            return None;
+        }
+        let kept: HashSet<u64> =
+            system_texts.iter().flat_map(|text| phrases(text)).filter(|p| self.phrases.contains(p)).collect();
+        Some(match (kept.len() * 2 >= self.phrases.len(), self.phrases.len() < PREAMBLE_WORDS) {
+            (false, _) => BuiltIn::Gone,
+            (true, true) => BuiltIn::PreambleKept,
+            (true, false) => BuiltIn::Kept,
+        })
+    }
+}
+
+impl Control {
+    pub(crate) fn of(parts: &[model::Part<'_>]) -> Self {
+        let mut control = Self::default();
+        for part in parts {
+            let text = if is_built_in(part.role) { &mut control.built_in } else { &mut control.other };
+            text.extend([&part.text, "\n"]);
+        }
+        control
+    }
+}
+
+/// Workspace context is sent whatever the mode, so it is no part of the built-in prompt.
+fn is_built_in(role: Role) -> bool {
+    matches!(role, Role::System | Role::Developer)
+}
+
+fn authority(role: Role) -> Option<Authority> {
+    match role {
+        Role::System | Role::Context => Some(Authority::System),
+        Role::Developer => Some(Authority::Developer),
+        Role::User => Some(Authority::User),
+        Role::Assistant | Role::Tool => None,
+    }
+}
+
+impl Builder {
+    pub(super) fn observe(&mut self, line: Line, request: &model::Request) {
+        if self.ledger.header.model != ModelMode::Fake {
+            return;
+        }
+        let body = json::parse(request.body.get());
+        let parts = model::parts(request.api, &body);
+        let texts: Vec<_> =
+            parts.iter().filter_map(|part| Some((authority(part.role)?, normal(&part.text)))).collect();
+        let system: Vec<&str> =
+            parts.iter().filter(|part| is_built_in(part.role)).map(|part| &*part.text).collect();
+        let tags = parts.iter().flat_map(|part| model::tags(&part.text));
+        let mut quotes: Vec<usize> = tags.filter_map(|tag| self.by_tag.get(tag).copied()).collect();
+        quotes.sort_unstable();
+        quotes.dedup();
+
+        let is_early = self.sections.list.is_empty() && self.ledger.turns().nth(1).is_none();
+        self.by_tag.insert(request.tag.clone(), self.ledger.observations.len());
+        self.ledger.observations.push(Observation {
+            line,
+            api: request.api,
+            behaviour: request.behaviour,
+            copies: self.count_copies(&texts),
+            built_in: self.baseline.built_in(&system),
+            quotes,
+            as_control: is_early.then(|| Control::of(&parts)),
+        });
+    }
+
+    fn count_copies(&self, texts: &[(Authority, impl AsRef<str>)]) -> BTreeMap<SectionId, Copies> {
+        let all = 0..self.sections.list.len();
+        // A short section such as "be concise" may be in the agent's own text, where it is no copy.
+        let mut agents_own: Vec<usize> = self
+            .sections
+            .list
+            .iter()
+            .map(|s| memmem::find_iter(self.baseline.text.as_bytes(), &s.text).count())
+            .collect();
+        let mut copies: BTreeMap<SectionId, Copies> = BTreeMap::new();
+        for (authority, text) in texts {
+            for hit in self.sections.find(all.clone(), text.as_ref()) {
+                if agents_own[hit.section] > 0
+                    && self.baseline.text.contains(lines_around(text.as_ref(), &hit.span))
+                {
+                    agents_own[hit.section] -= 1;
+                } else {
+                    copies.entry(hit.section).or_default().by_authority[*authority as usize] += 1;
+                }
+            }
+        }
+        for section in all.filter(|section| !copies.contains_key(section)).collect::<Vec<_>>() {
+            let whole = self.sections.list[section].text.as_bytes();
+            let partial = texts.iter().map(|(_, text)| longest_start(whole, text.as_ref().as_bytes())).max();
+            if let Some(partial) =
+                partial.filter(|bytes| *bytes > longest_start(whole, self.baseline.text.as_bytes()))
+            {
+                copies.entry(section).or_default().partial = partial;
+            }
+        }
+        copies
+    }
+
+    /// A main request is one whose reply tag comes back in its turn, as message text or as a tool call.
+    pub(super) fn find_main_requests(&mut self) {
+        let observations = &self.ledger.observations;
+        if observations.is_empty() {
+            return;
+        }
+        for session in &mut self.ledger.sessions {
+            let said = session.turns.iter().flat_map(|turn| turn.tool_calls.iter().chain([&turn.reply]));
+            let tags = said.flat_map(|text| model::tags(text));
+            let mut heard: Vec<usize> = tags.filter_map(|tag| self.by_tag.get(tag).copied()).collect();
+            // Not every agent shows its tool calls, but the request after one holds it.
+            let quoted = heard.iter().flat_map(|request| &observations[*request].quotes);
+            let calls: Vec<usize> =
+                quoted.copied().filter(|call| observations[*call].behaviour == Behaviour::ToolCall).collect();
+            heard.extend(calls);
+            heard.sort_unstable();
+            heard.dedup();
+            for request in heard {
+                // By time, and not by where the text stood: a reply can trail the end of its turn.
+                let line = observations[request].line;
+                let begun = session.turns.partition_point(|turn| turn.line < line);
+                let mut running = session.turns[..begun].iter_mut().rev().take(2);
+                if let Some(turn) = running.find(|turn| turn.end_line.is_none_or(|end| line < end)) {
+                    turn.requests.push(request);
+                }
+            }
+            set_compactions_aside(&mut session.turns, observations);
+        }
+    }
+}
+
+/// Some agents show their summary as a message, so its tag comes back like a reply's. What gives the
+/// compaction request away is that the next request holds its reply and not the ones before it.
+fn set_compactions_aside(turns: &mut [Turn], observations: &[Observation]) {
+    let order: Vec<usize> = turns.iter().flat_map(|turn| &turn.requests).copied().collect();
+    let is_summary = |request: &usize| {
+        let Some(&next) = order.get(order.partition_point(|other| other <= request)) else { return false };
+        let (own, later) = (&observations[*request], &observations[next].quotes);
+        let oldest_reply = own.quotes.iter().find(|quoted| order.binary_search(quoted).is_ok());
+        own.behaviour != Behaviour::ToolCall && oldest_reply.is_some_and(|reply| !later.contains(reply))
+    };
+    for turn in turns {
+        let filled_window = turn
+            .requests
+            .iter()
+            .position(|request| observations[*request].behaviour == Behaviour::FullContext);
+        match filled_window {
+            _ if !turn.is_ordinary() => turn.requests.clear(),
+            // What follows it in the same turn is the agent's own housekeeping.
+            Some(last) => turn.requests.truncate(last + 1),
+            None if turn.requests.iter().all(is_summary) => turn.requests.truncate(1),
+            None => turn.requests.retain(|request| !is_summary(request)),
+        }
+    }
+}
+
+fn longest_start(section: &[u8], text: &[u8]) -> usize {
+    let Some(start) = section.get(..TELLING_BYTES) else { return 0 };
+    let shared = |at: usize| section.iter().zip(&text[at..]).take_while(|(a, b)| a == b).count();
+    memmem::find_iter(text, start).take(16).map(shared).max().unwrap_or(0)
+}

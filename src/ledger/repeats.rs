@@ -1,0 +1,115 @@
+//! Finds text that recurs across one session's prompts, when nobody has said what to look for.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+/// Shorter runs recur by chance, and cost little.
+const SHORTEST_RUN: usize = 200;
+/// Earlier prompts are indexed at every `WINDOW`th byte. A run of twice that spans one such window.
+const WINDOW: usize = 64;
+/// The first long prompt and the latest ones, so that a turn in between hides nothing.
+const PROMPTS_KEPT: usize = 4;
+/// Of a longer prompt, only the two ends are kept: that is where clients put their context.
+const BYTES_KEPT: usize = 256 << 10;
+
+#[derive(Default)]
+pub(super) struct History {
+    earlier: Vec<Earlier>,
+    last_was_kept: bool,
+}
+
+struct Earlier {
+    text: Vec<u8>,
+    windows: HashMap<u64, usize, std::hash::BuildHasherDefault<Unchanged>>,
+}
+
+/// The keys are hashes already.
+#[derive(Default)]
+struct Unchanged(u64);
+
+impl std::hash::Hasher for Unchanged {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("the keys are u64");
+    }
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key ^ (key >> 32);
+    }
+}
+
+/// A rolling hash: each step shifts the oldest of the last 64 bytes out.
+fn roll(hash: u64, byte: &u8) -> u64 {
+    (hash << 1).wrapping_add(
+        (u64::from(*byte) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(u32::from(*byte)),
+    )
+}
+
+impl Earlier {
+    fn new(text: Vec<u8>) -> Self {
+        let windows = text.chunks_exact(WINDOW).enumerate().rev();
+        let windows =
+            windows.map(|(index, window)| (window.iter().fold(0, roll), (index + 1) * WINDOW)).collect();
+        Self { text, windows }
+    }
+
+    /// The run that `text` shares with this prompt around the window that ends at `end`.
+    fn run_at(&self, hash: u64, text: &[u8], end: usize) -> Option<Range<usize>> {
+        let (before, after) = self.text.split_at(*self.windows.get(&hash)?);
+        let back = before.iter().rev().zip(text[..end].iter().rev()).take_while(|(a, b)| a == b).count();
+        let on = after.iter().zip(&text[end..]).take_while(|(a, b)| a == b).count();
+        (back + on >= SHORTEST_RUN).then_some(end - back..end + on)
+    }
+}
+
+impl History {
+    /// The runs within these pieces of a prompt that earlier prompts held too. Remembers the pieces.
+    pub(super) fn recurring(&mut self, prompt: &str, pieces: &[Range<usize>]) -> Vec<Range<usize>> {
+        let prompt = prompt.as_bytes();
+        let mut kept = pieces.iter().map(|piece| &prompt[piece.clone()]).collect::<Vec<_>>().join(&0);
+        if kept.len() > BYTES_KEPT {
+            kept.drain(BYTES_KEPT / 2..kept.len() - BYTES_KEPT / 2);
+            kept.shrink_to_fit();
+        }
+        let is_retry = self.earlier.last().is_some_and(|last| last.text == kept);
+        self.last_was_kept = kept.len() >= SHORTEST_RUN && !is_retry;
+        if !self.last_was_kept {
+            return Vec::new();
+        }
+        let runs = pieces.iter().flat_map(|piece| self.runs_in(prompt, piece)).collect();
+        if self.earlier.len() == PROMPTS_KEPT {
+            self.earlier.remove(1);
+        }
+        self.earlier.push(Earlier::new(kept));
+        runs
+    }
+
+    fn runs_in(&self, prompt: &[u8], piece: &Range<usize>) -> Vec<Range<usize>> {
+        let mut runs = Vec::new();
+        let mut start = piece.start;
+        while !self.earlier.is_empty() && piece.end - start >= SHORTEST_RUN {
+            let text = &prompt[start..piece.end];
+            let mut hashes = text.iter().scan(0, |hash, byte| {
+                *hash = roll(*hash, byte);
+                Some(*hash)
+            });
+            let found = hashes.by_ref().zip(1..).find_map(|(hash, end)| {
+                self.earlier
+                    .iter()
+                    .filter_map(|earlier| earlier.run_at(hash, text, end))
+                    .max_by_key(Range::len)
+            });
+            let Some(run) = found else { break };
+            runs.push(start + run.start..start + run.end);
+            start += run.end;
+        }
+        runs
+    }
+
+    pub(super) fn forget_last(&mut self) {
+        if std::mem::take(&mut self.last_was_kept) {
+            self.earlier.pop();
+        }
+    }
+}
