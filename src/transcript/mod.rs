@@ -17,7 +17,7 @@ mod writer;
 
 pub(crate) use entry::*;
 pub(crate) use format::Connection;
-pub(crate) use lines::each_chunk;
+pub(crate) use lines::{LINE_LIMIT, Lines, each_chunk};
 pub(crate) use reader::{ReadError, read};
 pub(crate) use traffic::Encoder;
 pub(crate) use writer::Writer;

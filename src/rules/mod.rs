@@ -1,0 +1,154 @@
+//! The rules. Each is one file: its facts, then one pure function over the ledger.
+
+mod command_shadowed;
+mod conflict_accepted;
+mod dropped;
+mod duplicated;
+mod exposed;
+mod finding;
+mod inline_despite_support;
+mod invalid_accepted;
+mod leaked;
+mod likely_repeated;
+mod lost;
+mod malformed;
+mod mode_ignored;
+mod never_sent;
+mod not_json_rpc;
+mod not_resent;
+mod repeated;
+mod stale;
+mod support;
+mod unadvertised;
+mod unread_carrier;
+mod valid_rejected;
+mod wrong_mode;
+mod wrong_role;
+
+pub use finding::{Cost, Detail, Finding, Level};
+
+use crate::catalog::InputError;
+use crate::ledger::Ledger;
+use crate::transcript::Side;
+
+pub(crate) const ALL: &[Rule] = &[
+    never_sent::RULE,
+    repeated::RULE,
+    likely_repeated::RULE,
+    unread_carrier::RULE,
+    wrong_mode::RULE,
+    unadvertised::RULE,
+    malformed::RULE,
+    conflict_accepted::RULE,
+    not_resent::RULE,
+    inline_despite_support::RULE,
+    command_shadowed::RULE,
+    dropped::RULE,
+    duplicated::RULE,
+    wrong_role::RULE,
+    mode_ignored::RULE,
+    lost::RULE,
+    stale::RULE,
+    leaked::RULE,
+    invalid_accepted::RULE,
+    valid_rejected::RULE,
+    exposed::RULE,
+    not_json_rpc::RULE,
+];
+
+pub(crate) struct Rule {
+    pub id: &'static str,
+    pub level: Level,
+    /// Who is usually at fault.
+    pub side: Side,
+    pub source: Source,
+    /// Without these it cannot fire, so its silence means nothing.
+    pub needs: &'static [Need],
+    pub fires_when: &'static str,
+    pub silent_for: &'static str,
+    pub check: fn(&Ledger) -> Vec<Finding>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Source {
+    Must,
+    Should,
+    Policy,
+}
+
+/// Evidence that a bare recording may lack.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Need {
+    /// Declared sections.
+    Sections,
+    /// What the client was asked to do, which only a scenario states.
+    Intent,
+    Model,
+    Handshake,
+    /// The start of every prompted session.
+    Opening,
+    /// A profile, or else model evidence.
+    KnownAgent,
+}
+
+impl Source {
+    pub(crate) fn describe(self) -> &'static str {
+        match self {
+            Self::Must => "protocol MUST",
+            Self::Should => "protocol SHOULD",
+            Self::Policy => "policy",
+        }
+    }
+}
+
+impl Need {
+    /// What is missing, if anything is.
+    fn unmet(self, ledger: &Ledger) -> Option<&'static str> {
+        let intents = &ledger.header.declared.intents;
+        let mut used = ledger.turns().map(|turn| &ledger.connections[turn.connection]);
+        let (met, lack) = match self {
+            Self::Sections => (!intents.is_empty(), "no declared instructions"),
+            Self::Intent => {
+                (ledger.header.conflict || intents.iter().any(|i| i.mode.is_some()), "no declared mode")
+            }
+            Self::Model => (ledger.has_model_evidence(), "no model evidence"),
+            Self::Handshake => {
+                (used.all(|connection| connection.handshake_seen()), "no handshake in the log")
+            }
+            Self::Opening => (
+                ledger.sessions.iter().all(|session| session.opening_seen || session.turns.is_empty()),
+                "a session's opening missing from the log",
+            ),
+            Self::KnownAgent => (
+                ledger.has_model_evidence() || used.all(|connection| connection.profile.is_known()),
+                "an unknown agent and no model evidence",
+            ),
+        };
+        (!met).then_some(lack)
+    }
+}
+
+impl Rule {
+    pub(crate) fn named(id: &str) -> Result<&'static Self, InputError> {
+        let found = ALL.iter().find(|rule| rule.id == id);
+        found.ok_or_else(|| InputError::unknown("rule", id, ALL.iter().map(|rule| rule.id)))
+    }
+
+    /// Why this ledger is not enough for the rule, if it is not.
+    pub(crate) fn lack(&self, ledger: &Ledger) -> Option<&'static str> {
+        self.needs.iter().find_map(|need| need.unmet(ledger))
+    }
+
+    fn finding(&self, message: impl Into<String>) -> Finding {
+        Finding::new(self.id, self.level, self.side, message)
+    }
+}
+
+/// What every rule file imports.
+mod prelude {
+    pub(super) use super::support::*;
+    pub(super) use super::{Finding, Level, Need, Rule, Source};
+    pub(super) use crate::catalog::instructions::Mode;
+    pub(super) use crate::ledger::{Answer, Cell, Claim, Ledger, Session, Standing, Track};
+    pub(super) use crate::transcript::Side;
+}

@@ -1,0 +1,42 @@
+//! An agent that refuses what it advertised.
+
+use super::prelude::*;
+use crate::ledger::Opening;
+
+pub(super) const RULE: Rule = Rule {
+    id: "valid-rejected",
+    level: Level::Error,
+    side: Side::Agent,
+    source: Source::Must,
+    needs: &[Need::Handshake],
+    fires_when: "The agent refuses a text prompt of up to 16 KiB, in a mode that it advertises.",
+    silent_for: "A refusal of a larger prompt, a need to authenticate (which is inconclusive), and a \
+        session that it cannot find.",
+    check,
+};
+
+fn check(ledger: &Ledger) -> Vec<Finding> {
+    let rejected = |opening: &Opening| {
+        let Answer::Refused(error) = &opening.answer else { return None };
+        let connection = &ledger.connections[opening.connection];
+        // With anything else on a carrier beside it, that may be what was refused.
+        let [send] = opening.sends[..] else { return None };
+        let send = Some(&ledger.sends[send])
+            .filter(|send| send.is_plainly_valid() && opening.misplaced.is_empty())?;
+        connection.offer(&send.carrier).filter(|offer| offer.advertised)?;
+        // An opening fails for many reasons. Either the same one worked without instructions, or the error says so.
+        let works_without = opening.reopens.is_none() && ledger.header.control_opened;
+        let is_about_prompt = error.message.to_lowercase().contains("prompt");
+        if error.wants_login() || !(works_without || is_about_prompt) {
+            return None;
+        }
+        let finding = RULE
+            .finding(format!("{} refused a system prompt in a mode that it advertises", connection.agent()));
+        Some(
+            at_send(finding, send)
+                .detail("agent", error.to_string())
+                .fix("accept it, or stop advertising the capability"),
+        )
+    };
+    ledger.openings.iter().filter_map(rejected).collect()
+}
