@@ -1,0 +1,132 @@
+//! JSON as an indented tree, with sorted keys and long strings cut into lines that diff well.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::placeholders::Placeholders;
+use crate::{json, text};
+
+/// A shorter string stays on its key's line.
+const SHORT_CHARACTERS: usize = 72;
+const FEWEST_WORDS: usize = 10;
+const MOST_WORDS: usize = 20;
+/// For text without spaces.
+const MOST_CHARACTERS_IN_A_WORD: usize = 120;
+
+/// An object's members as text. A `Value` would hide a duplicate key and round a long number.
+struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Collect;
+        impl<'de> de::Visitor<'de> for Collect {
+            type Value = Members<'de>;
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("an object")
+            }
+            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Members)
+            }
+        }
+        deserializer.deserialize_map(Collect)
+    }
+}
+
+/// Writes the value after a label that is already on the line.
+pub(super) fn write(out: &mut String, json: &str, placeholders: &mut Placeholders) {
+    value(out, json.trim(), 1, false, placeholders);
+}
+
+fn value(out: &mut String, json: &str, depth: usize, in_list: bool, placeholders: &mut Placeholders) {
+    let indent = "  ".repeat(depth);
+    let children: Vec<(String, &RawValue)> = match json.as_bytes().first() {
+        Some(b'"') => return string(out, &placeholders.apply(&json::string(json)), &indent),
+        Some(b'{') => {
+            let mut members =
+                serde_json::from_str(json).map_or_else(|_| Vec::new(), |Members(members)| members);
+            members.sort_by(|(a, _), (b, _)| a.cmp(b));
+            members
+                .into_iter()
+                .map(|(key, member)| (format!("{}:", key_label(&placeholders.apply(&key))), member))
+                .collect()
+        }
+        Some(b'[') => {
+            let items: Vec<&RawValue> = serde_json::from_str(json).unwrap_or_default();
+            items.into_iter().map(|item| ("-".into(), item)).collect()
+        }
+        _ => Vec::new(),
+    };
+    if children.is_empty() {
+        let bare: String = json.split_whitespace().collect();
+        return out.extend([" ", &placeholders.apply_to_scalar(&bare), "\n"]);
+    }
+    for (index, (label, child)) in children.iter().enumerate() {
+        match index {
+            0 if in_list => out.push(' '),
+            0 => out.extend(["\n", &indent]),
+            _ => out.push_str(&indent),
+        }
+        out.push_str(label);
+        value(out, child.get(), depth + 1, label == "-", placeholders);
+    }
+}
+
+fn key_label(key: &str) -> String {
+    let is_plain = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "_.$/".contains(c));
+    if is_plain { key.into() } else { quoted(key) }
+}
+
+fn string(out: &mut String, text: &str, indent: &str) {
+    if !text.contains('\n') && text.chars().nth(SHORT_CHARACTERS).is_none() {
+        return out.extend([" ", &quoted(text), "\n"]);
+    }
+    out.push('\n');
+    for piece in pieces(text) {
+        out.extend([indent, &quoted(piece), "\n"]);
+    }
+}
+
+/// Quotes keep outer spaces from being trimmed, and escapes keep line ends from being converted.
+pub(super) fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        if c == '"' || c == '\\' || text::is_invisible(c) {
+            quoted.extend(c.escape_default())
+        } else {
+            quoted.push(c)
+        }
+    }
+    quoted + "\""
+}
+
+/// Cuts where the text itself suggests, never at a column: an edit then moves no later cut.
+fn pieces(text: &str) -> Vec<&str> {
+    let mut pieces = Vec::new();
+    let (mut start, mut words, mut word_length, mut word_hash, mut previous) = (0, 0, 0, 0u32, ' ');
+    let mut characters = text.char_indices().peekable();
+    while let Some((at, c)) = characters.next() {
+        let next = characters.peek().map(|(_, next)| *next);
+        let cut = match c {
+            '\n' => next != Some('\n'),
+            '。' | '！' | '？' => next != Some('\n'),
+            ' ' if previous != ' ' => {
+                words += 1;
+                let ends_sentence = ".!?".contains(previous) && words > 2;
+                ends_sentence || words == MOST_WORDS || (words >= FEWEST_WORDS && word_hash.is_multiple_of(5))
+            }
+            _ => word_length == MOST_CHARACTERS_IN_A_WORD,
+        };
+        (word_length, word_hash) = match cut || c == ' ' {
+            true => (0, 0),
+            false => (word_length + 1, word_hash.wrapping_mul(31).wrapping_add(c.into())),
+        };
+        previous = c;
+        if cut || next.is_none() {
+            pieces.push(&text[start..at + c.len_utf8()]);
+            (start, words) = (at + c.len_utf8(), 0);
+        }
+    }
+    pieces
+}

@@ -1,0 +1,169 @@
+//! Snapshot files, in insta's format: `.snap` once accepted, `.snap.new` while pending.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::diff::Diff;
+
+const HEADER: &str = "---\nsource: promptwire\n---\n";
+const PENDING_END: &str = ".snap.new";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StoreError {
+    #[error("cannot {action} {path}: {source}")]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{0} is no snapshot: it must start with a header between two `---` lines")]
+    NoHeader(PathBuf),
+}
+
+fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> StoreError {
+    move |source| StoreError::Io { action, path: path.into(), source }
+}
+
+/// Where `CI` is set, nothing is written or accepted. As for insta, `false` and `0` mean unset.
+pub(crate) fn is_ci() -> bool {
+    std::env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&value.as_str()))
+}
+
+/// How a case compares with its stored snapshot.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Comparison {
+    pub path: PathBuf,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Diff>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Same,
+    Changed,
+    Missing,
+}
+
+/// `SCENARIO/CLIENT@AGENT`, in characters that every file system takes.
+pub(crate) fn case_path(scenario: &str, client: &str, agent: &str, extension: &str) -> PathBuf {
+    let safe = |name: &str| {
+        let name = name.trim_start_matches(['@', '.']).replace(':', "-");
+        name.chars()
+            .take(80)
+            .map(|c| if c.is_alphanumeric() || "-_. +".contains(c) { c } else { '_' })
+            .collect::<String>()
+    };
+    Path::new(scenario).join(format!("{}@{}.{extension}", safe(client), safe(agent)))
+}
+
+fn pending_path(path: &Path) -> PathBuf {
+    path.with_extension("snap.new")
+}
+
+/// The body of a snapshot file, whatever an editor or a checkout did to its line ends.
+fn read(path: &Path) -> Result<Option<String>, StoreError> {
+    let text = match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        other => other.map_err(failed("read", path))?,
+    };
+    body_of(&text).map(Some).ok_or_else(|| StoreError::NoHeader(path.into()))
+}
+
+fn body_of(text: &str) -> Option<String> {
+    let mut lines = text.trim_start_matches('\u{feff}').trim_start().lines().map(str::trim_end);
+    lines.next().filter(|first| *first == "---")?;
+    lines.find(|line| *line == "---")?;
+    Some(lines.collect::<Vec<_>>().join("\n").trim().to_owned() + "\n")
+}
+
+/// Compares, and leaves a pending file exactly when there is something to review.
+pub(crate) fn compare(path: &Path, body: &str, with_model: bool) -> Result<Comparison, StoreError> {
+    let comparable = |body: &str| if with_model { body.into() } else { super::wire_only(body) };
+    let stored = read(path)?;
+    let diff = Diff::between(&comparable(stored.as_deref().unwrap_or_default()), &comparable(body));
+    let status = match stored {
+        None => Status::Missing,
+        Some(_) if diff.lines.is_empty() => Status::Same,
+        Some(_) => Status::Changed,
+    };
+    let pending = pending_path(path);
+    match status {
+        _ if is_ci() => {}
+        Status::Same if pending.exists() => fs::remove_file(&pending).map_err(failed("remove", &pending))?,
+        Status::Same => {}
+        _ => write_atomically(&pending, format!("{HEADER}{body}").as_bytes(), 0o644)
+            .map_err(failed("write", &pending))?,
+    }
+    Ok(Comparison { path: path.into(), status, diff: (status != Status::Same).then_some(diff) })
+}
+
+/// A reader sees the old file or the new one, never a part.
+pub(crate) fn write_atomically(path: &Path, mut content: impl io::Read, mode: u32) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+    io::copy(&mut content, file.as_file_mut())?;
+    file.flush()?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// A snapshot that waits for review.
+pub(crate) struct Pending {
+    /// Where it goes once accepted.
+    pub path: PathBuf,
+}
+
+impl Pending {
+    pub(crate) fn all(folder: &Path) -> Result<Vec<Self>, StoreError> {
+        let pending = files(folder)?.into_iter().filter(|path| path.to_string_lossy().ends_with(PENDING_END));
+        Ok(pending.map(|path| Self { path: path.with_extension("") }).collect())
+    }
+
+    pub(crate) fn diff(&self) -> Result<Diff, StoreError> {
+        Ok(Diff::between(
+            &read(&self.path)?.unwrap_or_default(),
+            &read(&pending_path(&self.path))?.unwrap_or_default(),
+        ))
+    }
+
+    pub(crate) fn accept(&self) -> Result<(), StoreError> {
+        read(&pending_path(&self.path))?;
+        fs::rename(pending_path(&self.path), &self.path).map_err(failed("accept", &self.path))
+    }
+
+    pub(crate) fn reject(&self) -> Result<(), StoreError> {
+        fs::remove_file(pending_path(&self.path)).map_err(failed("reject", &self.path))
+    }
+}
+
+/// Accepted snapshots whose scenario is not among these.
+pub(crate) fn unused(folder: &Path, scenarios: &[&str]) -> Result<Vec<PathBuf>, StoreError> {
+    let is_unused = |path: &PathBuf| {
+        let scenario = path.parent().and_then(Path::file_name).unwrap_or_default();
+        path.extension().is_some_and(|end| end == "snap") && scenarios.iter().all(|name| scenario != *name)
+    };
+    Ok(files(folder)?.into_iter().filter(is_unused).collect())
+}
+
+/// The files at `SCENARIO/CLIENT@AGENT.*`, so that insta's own snapshots in the same folder are left alone.
+fn files(folder: &Path) -> Result<Vec<PathBuf>, StoreError> {
+    let list = |folder: &Path| -> Result<Vec<PathBuf>, StoreError> {
+        let entries =
+            fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        entries.map_err(failed("list", folder))
+    };
+    let mut files = Vec::new();
+    for scenario in if folder.exists() { list(folder)? } else { Vec::new() } {
+        if scenario.is_dir() {
+            files.extend(
+                list(&scenario)?
+                    .into_iter()
+                    .filter(|path| path.file_name().is_some_and(|n| n.to_string_lossy().contains('@'))),
+            );
+        }
+    }
+    files.sort();
+    Ok(files)
+}
