@@ -1,0 +1,119 @@
+//! What the mock remembers of a session, and the model request that it makes of that.
+
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::instructions::Mode;
+use crate::catalog::profile::{Authority, Fault, Profile};
+use crate::model::{Part, Role};
+
+const BUILT_IN_PROMPT: &str = "You are a stand-in for a coding agent, made for testing clients.\n\
+    Read a file before you change it, and change no more than the task calls for.\n\
+    When a request can be read in two ways, ask which one is meant before you act on it.\n\
+    Report what you ran and what came of it, including whatever failed along the way.\n\
+    Leave the workspace as tidy as you found it.";
+
+/// The mock's own prompt, in the role that the profile gives to instructions.
+pub(crate) fn built_in_prompt(profile: &Profile) -> Part<'static> {
+    let authority = profile.reads.first().map(|reading| reading.role).filter(|role| *role != Authority::User);
+    Part::new(role(authority.unwrap_or_default()), BUILT_IN_PROMPT)
+}
+
+fn role(authority: Authority) -> Role {
+    match authority {
+        Authority::System => Role::System,
+        Authority::Developer => Role::Developer,
+        Authority::User => Role::User,
+    }
+}
+
+/// Instructions that the mock took from one carrier.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Taken {
+    pub mode: Mode,
+    pub role: Authority,
+    pub text: String,
+    pub slot: String,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Memory {
+    /// What goes into model requests.
+    pub in_force: Vec<Taken>,
+    /// What takes its place at the next compaction.
+    pub configured: Vec<Taken>,
+    pub history: Vec<(Role, String)>,
+    /// A compaction's summary, which stands before the history.
+    pub summary: Option<String>,
+    pub model: Option<String>,
+    pub window_full: bool,
+}
+
+/// An id from a client is no file name until it is known to be one of ours.
+fn path(folder: &Path, id: &str) -> Option<PathBuf> {
+    id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-').then(|| folder.join(format!("{id}.json")))
+}
+
+pub(super) fn make_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+impl Memory {
+    pub(super) fn load(folder: &Path, id: &str) -> Option<Self> {
+        serde_json::from_slice(&fs::read(path(folder, id)?).ok()?).ok()
+    }
+
+    /// Whole or not at all, since clients end their agents with SIGKILL.
+    pub(super) fn save(&self, folder: &Path, id: &str) -> io::Result<()> {
+        make_folder(folder)?;
+        let path = path(folder, id).ok_or(io::ErrorKind::InvalidInput)?;
+        let draft = path.with_extension("draft");
+        fs::write(&draft, serde_json::to_vec(self)?)?;
+        fs::rename(draft, path)
+    }
+
+    pub(super) fn refresh(&mut self) {
+        self.in_force = self.configured.clone();
+    }
+
+    /// `others` are the instructions of the other sessions in this process.
+    pub(super) fn request(&self, profile: &Profile, others: &[Taken]) -> Vec<Part<'static>> {
+        let has = |fault| profile.faults.contains(&fault);
+        let is_later_turn =
+            self.summary.is_some() || self.history.iter().any(|(role, _)| *role == Role::Assistant);
+        let mut instructions = self.in_force.clone();
+        if has(Fault::Dropped) || (has(Fault::Lost) && is_later_turn) {
+            instructions.clear();
+        }
+        let replaces =
+            instructions.iter().any(|taken| (taken.mode == Mode::Replace) != has(Fault::ModeIgnored));
+        if has(Fault::Duplicated) {
+            instructions.extend_from_within(..);
+        }
+        if has(Fault::Leaked) {
+            instructions.extend(others.iter().filter(|other| !self.in_force.contains(other)).cloned());
+        }
+        let instructions = instructions.into_iter().map(|Taken { role: authority, mut text, .. }| {
+            if has(Fault::Truncated) {
+                text = text.chars().take(text.chars().count() / 2).collect();
+            }
+            Part::new(if has(Fault::WrongRole) { Role::User } else { role(authority) }, text)
+        });
+        let summary = self
+            .summary
+            .iter()
+            .map(|summary| Part::new(Role::User, format!("Earlier in this session: {summary}")));
+        let history = self.history.iter().map(|(role, text)| Part::new(*role, text.clone()));
+        (!replaces)
+            .then(|| built_in_prompt(profile))
+            .into_iter()
+            .chain(instructions)
+            .chain(summary)
+            .chain(history)
+            .collect()
+    }
+}

@@ -1,0 +1,179 @@
+//! The scripted mock adapter. It plays a profile, keeps its sessions across its own restarts, and calls
+//! the model over HTTP as a real adapter does.
+
+mod handshake;
+mod memory;
+mod opening;
+mod turn;
+
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::JoinHandle;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::acp::{self, Handshake, RpcError};
+use crate::catalog::profile::{Fault, Profile, Protocol};
+use crate::catalog::scenario::{MockAction, MockScript};
+use crate::wire;
+use memory::Memory;
+pub(crate) use memory::built_in_prompt;
+
+/// All that one mock process needs.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Setup {
+    pub profile: Profile,
+    pub script: MockScript,
+    /// What to do on the first prompt that holds each text.
+    pub actions: Vec<(String, MockAction)>,
+    /// Without one, it makes up its replies.
+    pub model_url: Option<String>,
+    /// The folder in which its sessions outlast it.
+    pub state: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Stop {
+    #[error("the mock crashes, as scripted")]
+    Crash,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Serves one client until its input ends.
+pub(crate) fn serve(setup: Setup, input: impl Read, output: impl Write + Send + 'static) -> Result<(), Stop> {
+    let agent = Arc::new(Agent {
+        setup,
+        output: Mutex::new(Box::new(output)),
+        handshake: OnceLock::new(),
+        logged_in: AtomicBool::new(false),
+        sessions: Mutex::default(),
+        waiting: Mutex::default(),
+        next_id: AtomicU64::new(0),
+    });
+    if agent.has(Fault::NotJsonRpc) {
+        writeln!(lock(&agent.output), "mock adapter ready")?;
+    }
+    let mut turns: HashMap<String, JoinHandle<()>> = HashMap::new();
+    wire::each_message(input, |message| agent.receive(&message, &mut turns))?;
+    // No answer can come now, and turns that need none still finish.
+    lock(&agent.waiting).iter().for_each(|(_, turn)| drop(turn.send(turn::Signal::InputEnded)));
+    turns.into_values().for_each(|turn| drop(turn.join()));
+    Ok(())
+}
+
+struct Agent {
+    setup: Setup,
+    output: Mutex<Box<dyn Write + Send>>,
+    handshake: OnceLock<Handshake>,
+    logged_in: AtomicBool,
+    /// Those that are open in this process.
+    sessions: Mutex<HashMap<String, Memory>>,
+    /// The turns that have not ended, each with its session.
+    waiting: Mutex<Vec<(String, Arc<Sender<turn::Signal>>)>>,
+    next_id: AtomicU64,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn session_id(params: &Value) -> &str {
+    params["sessionId"].as_str().unwrap_or_default()
+}
+
+impl Agent {
+    fn has(&self, fault: Fault) -> bool {
+        self.setup.profile.faults.contains(&fault)
+    }
+
+    fn is_v2(&self) -> bool {
+        self.handshake.get().is_some_and(|handshake| handshake.protocol() == Protocol::V2)
+    }
+
+    fn next_id(&self) -> u64 {
+        self.next_id.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// A client that has gone is noticed at the end of its input.
+    fn send(&self, message: &Value) {
+        let _ = wire::send(&mut *lock(&self.output), message);
+    }
+
+    fn update(&self, session: &str, update: Value) {
+        self.send(&acp::call(None, acp::UPDATE, json!({"sessionId": session, "update": update})));
+    }
+
+    fn say(&self, session: &str, kind: &str, text: &str, message: u64) {
+        let content = acp::text_block(text);
+        self.update(
+            session,
+            json!({"sessionUpdate": kind, "messageId": format!("message-{message}"), "content": content}),
+        );
+    }
+
+    fn with_session<T>(&self, id: &str, change: impl FnOnce(&mut Memory) -> T) -> Result<T, RpcError> {
+        lock(&self.sessions)
+            .get_mut(id)
+            .map(change)
+            .ok_or_else(|| RpcError::new(acp::NOT_FOUND, "Session not found"))
+    }
+
+    fn receive(
+        self: &Arc<Self>,
+        message: &Value,
+        turns: &mut HashMap<String, JoinHandle<()>>,
+    ) -> Result<(), Stop> {
+        let params = &message["params"];
+        let (method, id) = match (message["method"].as_str(), message.get("id")) {
+            (Some(method), Some(id)) => (method, id),
+            (Some(acp::CANCEL), None) => {
+                return Ok(self.signal(Some(session_id(params)), || turn::Signal::Cancel));
+            }
+            (None, Some(id)) => return Ok(self.signal(None, || turn::Signal::Answered(id.clone()))),
+            _ => return Ok(()),
+        };
+        let outcome = match (self.setup.script.refuses.get(method), self.handshake.get()) {
+            (Some(code), _) => Err(RpcError::new(*code, format!("{method} is refused, as scripted"))),
+            _ if method == "initialize" => {
+                Ok(self.handshake.get_or_init(|| handshake::answer(&self.setup, params)).0.clone())
+            }
+            (_, None) => Err(RpcError::new(-32600, "Call initialize first")),
+            _ if method == acp::PROMPT => return self.start_turn(id, params, turns),
+            (_, Some(handshake)) => self.request(handshake, method, params),
+        };
+        let opened = outcome.as_ref().ok().filter(|_| acp::opens_session(method));
+        let opened =
+            opened.map(|result| result["sessionId"].as_str().unwrap_or(session_id(params)).to_owned());
+        self.send(&acp::response(id, outcome));
+        if let Some(session) = opened {
+            self.announce(&session, method);
+        }
+        Ok(())
+    }
+
+    fn signal(&self, session: Option<&str>, signal: impl Fn() -> turn::Signal) {
+        for (_, turn) in
+            lock(&self.waiting).iter().filter(|(own, _)| session.is_none_or(|session| session == own))
+        {
+            let _ = turn.send(signal());
+        }
+    }
+
+    fn request(&self, handshake: &Handshake, method: &str, params: &Value) -> Result<Value, RpcError> {
+        match method {
+            "authenticate" | "auth/login" => {
+                self.logged_in.store(true, Ordering::Relaxed);
+                Ok(json!({}))
+            }
+            acp::SET_OPTION => self.set_model(params),
+            _ if acp::opens_session(method) => self.open(handshake, method, params),
+            _ => self.set_instructions(handshake, method, params),
+        }
+    }
+}

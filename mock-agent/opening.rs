@@ -1,0 +1,206 @@
+//! Opening and reopening sessions, and taking instructions from the carriers that the profile reads.
+
+use std::hash::{BuildHasher, RandomState};
+
+use serde_json::{Value, json};
+
+use super::memory::{Memory, Taken};
+use super::{Agent, lock, session_id};
+use crate::acp::{self, Handshake, Offer, RpcError};
+use crate::catalog::carrier::Carrier;
+use crate::catalog::instructions::Mode;
+use crate::catalog::profile::{Fault, Lasts, Reopening};
+use crate::model::Role;
+
+fn invalid(reason: impl std::fmt::Display) -> RpcError {
+    RpcError::new(acp::INVALID_PARAMS, format!("Invalid params: {reason}"))
+}
+
+fn no_such_method(method: &str) -> RpcError {
+    RpcError::new(acp::METHOD_NOT_FOUND, format!("Method not found: {method}"))
+}
+
+impl Agent {
+    pub(super) fn open(
+        &self,
+        handshake: &Handshake,
+        method: &str,
+        params: &Value,
+    ) -> Result<Value, RpcError> {
+        let reopens = Reopening::of(method);
+        if reopens.is_some_and(|how| !handshake.can(how)) {
+            return Err(no_such_method(method));
+        }
+        if self.has(Fault::NeedsLogin) && !self.logged_in.load(std::sync::atomic::Ordering::Relaxed) {
+            return Err(RpcError::new(acp::AUTH_REQUIRED, "Authentication required"));
+        }
+        if !params["cwd"].is_string() {
+            return Err(invalid("cwd is missing"));
+        }
+        let given: Vec<Taken> = self.take(handshake, None, params)?.into_iter().collect();
+        let mut memory = match reopens {
+            None => Memory { in_force: given.clone(), configured: given, ..Memory::default() },
+            Some(_) => self.reopen(session_id(params), given)?,
+        };
+        let profile = &self.setup.profile;
+        let wanted = profile.options_at.as_ref().and_then(|at| params.pointer(at)?["model"].as_str());
+        memory.model = wanted.map(str::to_owned).or(memory.model);
+
+        let mut result = self.options(&memory).map_or(json!({}), |options| json!({"configOptions": options}));
+        let id = match reopens {
+            Some(Reopening::Load | Reopening::Resume) => session_id(params).to_owned(),
+            // Unique across processes, which share one folder.
+            _ => format!("mock-{:016x}", RandomState::new().hash_one(self.next_id())),
+        };
+        if id != session_id(params) {
+            result["sessionId"] = id.clone().into();
+        }
+        if reopens == Some(Reopening::Load) || params["replayFrom"].is_object() {
+            self.replay(&id, &memory);
+        }
+        lock(&self.sessions).insert(id, memory);
+        Ok(result)
+    }
+
+    /// As with the real adapters, a session is stored only once it has had a turn.
+    fn reopen(&self, id: &str, given: Vec<Taken>) -> Result<Memory, RpcError> {
+        let mut memory = self
+            .with_session(id, |memory| memory.clone())
+            .or_else(|error| Memory::load(&self.setup.state, id).ok_or(error))?;
+        let reopened = &self.setup.profile.reopened;
+        let lasts = if given.is_empty() { reopened.without } else { reopened.changed };
+        if lasts != Lasts::ForGood && !self.has(Fault::Stale) {
+            memory.configured = given;
+        }
+        if lasts == Lasts::Gone {
+            memory.refresh();
+        }
+        Ok(memory)
+    }
+
+    fn replay(&self, id: &str, memory: &Memory) {
+        for (role, text) in &memory.history {
+            match role {
+                Role::User => self.say(id, "user_message_chunk", text, self.next_id()),
+                Role::Assistant => self.say(id, "agent_message_chunk", text, self.next_id()),
+                _ => {}
+            }
+        }
+    }
+
+    /// What follows the response to an opening.
+    pub(super) fn announce(&self, session: &str, method: &str) {
+        let compact = self.setup.profile.compaction.command.as_deref().and_then(acp::slash_command);
+        let commands = compact.into_iter().chain([super::turn::STATUS_COMMAND]);
+        let commands: Value =
+            commands.map(|name| json!({"type": "command", "name": name, "description": name})).collect();
+        self.update(
+            session,
+            json!({"sessionUpdate": "available_commands_update", "availableCommands": commands}),
+        );
+        if self.is_v2() && method == Reopening::Resume.method() {
+            self.update(session, json!({"sessionUpdate": "state_update", "state": "idle"}));
+        }
+    }
+
+    /// The instructions in a request: those of the best carrier that has any.
+    fn take(
+        &self,
+        handshake: &Handshake,
+        method: Option<&str>,
+        params: &Value,
+    ) -> Result<Option<Taken>, RpcError> {
+        let profile = &self.setup.profile;
+        let mut offers = handshake.offers(profile);
+        offers.sort_by_key(|offer| !offer.wins);
+        let mut best = None;
+        for offer in &offers {
+            if let Ok(carrier) = profile.carrier(&offer.carrier)
+                && carrier.method.as_deref() == method
+            {
+                best = best.or(self.take_from(offer, carrier, params)?);
+            }
+        }
+        Ok(best)
+    }
+
+    fn take_from(&self, offer: &Offer, carrier: &Carrier, params: &Value) -> Result<Option<Taken>, RpcError> {
+        let reading = self.setup.profile.reads.iter().find(|reading| reading.carrier == offer.carrier);
+        let max_bytes = reading.and_then(|reading| reading.max_bytes);
+        let is_strict = (carrier.is_standard() || carrier.method.is_some() || max_bytes.is_some())
+            && !self.has(Fault::InvalidAccepted);
+        let refuse = |reason: String| {
+            if is_strict { Err(invalid(format!("the system prompt {reason}"))) } else { Ok(None) }
+        };
+        let Some(load) = carrier.read(params) else {
+            let is_present =
+                carrier.root().and_then(|root| params.pointer(root)).is_some_and(|value| !value.is_null());
+            return if is_present { refuse("has the wrong type".into()) } else { Ok(None) };
+        };
+        let (text, mode) =
+            (load.texts.join("\n\n"), load.mode.or(offer.modes.first().copied()).unwrap_or(Mode::Append));
+        match load.defect {
+            Some(defect) => refuse(format!("has {defect}")),
+            None if !offer.modes.contains(&mode) => refuse(format!("cannot {mode} here")),
+            None if max_bytes.is_some_and(|max| text.len() > max) => refuse("is too long".into()),
+            None if self.has(Fault::ValidRejected) => Err(invalid("no system prompt is welcome here")),
+            None if text.trim().is_empty() => Ok(None),
+            None => Ok(Some(Taken {
+                mode,
+                role: reading.map(|r| r.role).unwrap_or_default(),
+                text,
+                slot: carrier.slot(params),
+            })),
+        }
+    }
+
+    /// An extension method that is a carrier.
+    pub(super) fn set_instructions(
+        &self,
+        handshake: &Handshake,
+        method: &str,
+        params: &Value,
+    ) -> Result<Value, RpcError> {
+        let profile = &self.setup.profile;
+        let is_this = |offer: &Offer| {
+            profile.carrier(&offer.carrier).is_ok_and(|c| c.method.as_deref() == Some(method))
+        };
+        if !handshake.offers(profile).iter().any(is_this) {
+            return Err(no_such_method(method));
+        }
+        let taken = self.take(handshake, Some(method), params)?;
+        self.with_session(session_id(params), |memory| {
+            if let Some(taken) = taken {
+                memory.configured.retain(|earlier| earlier.slot != taken.slot);
+                memory.configured.push(taken);
+                memory.refresh();
+            }
+            json!({})
+        })
+    }
+
+    pub(super) fn set_model(&self, params: &Value) -> Result<Value, RpcError> {
+        let profile = &self.setup.profile;
+        let model =
+            profile.models.iter().find(|model| params["configId"] == "model" && params["value"] == **model);
+        let model = model.ok_or_else(|| invalid("no such option or value"))?;
+        self.with_session(session_id(params), |memory| {
+            memory.model = Some(model.clone());
+            if profile.reopened.switch_refreshes {
+                memory.refresh();
+            }
+            json!({"configOptions": self.options(memory)})
+        })
+    }
+
+    fn options(&self, memory: &Memory) -> Option<Value> {
+        let models = &self.setup.profile.models;
+        let current = memory.model.as_ref().filter(|model| models.contains(model)).or(models.first())?;
+        let choices: Value = models.iter().map(|model| json!({"value": model, "name": model})).collect();
+        let id_key = if self.is_v2() { "configId" } else { "id" };
+        Some(json!([{
+            id_key: "model", "name": "Model", "category": "model", "type": "select",
+            "currentValue": current, "options": choices,
+        }]))
+    }
+}
