@@ -1,3 +1,5 @@
 //! The `promptwire` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    promptwire::cli::main()
+}

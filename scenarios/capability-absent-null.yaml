@@ -1,0 +1,12 @@
+description: A systemPrompt capability of null is no capability
+agents: [plain]
+carrier: inline
+mock:
+  initialize: { agentCapabilities: { sessionCapabilities: { systemPrompt: null } } }
+instructions: { append: Sign every answer with the name of a river. }
+steps:
+  - prompt: What is left before the release?
+  - prompt: And who is on call?
+expect:
+  session/new:
+    absent: [/systemPrompt, /_meta/systemPrompt]

@@ -1,0 +1,9 @@
+description: Changed instructions on fork take effect, at the next compaction at the latest
+agents: [spec, claude-v2, codex]
+instructions: { append: Sign every answer with the name of a river. }
+steps:
+  - prompt: What is 2+2?
+  - fork: { instructions: { append: { name: changed, text: Sign every answer with the name of a mountain. } } }
+  - prompt: And 3+3?
+  - compact
+  - prompt: And 4+4?

@@ -1,0 +1,10 @@
+description: An agent may keep or drop instructions that fork leaves out; the snapshot shows which
+agents: [spec, claude-v2, codex]
+instructions: { append: Sign every answer with the name of a river. }
+steps:
+  - prompt: What is 2+2?
+  - fork: { without_instructions: true }
+  - prompt: And 3+3?
+  - compact
+  - prompt: And 4+4?
+findings: { may: [not-resent, lost] }

@@ -1,0 +1,155 @@
+//! `promptwire check` and `promptwire show`: a recording, judged or told.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::Error;
+use super::options::Common;
+use super::output::{self, Format};
+use crate::catalog::InputError;
+use crate::catalog::config::Config;
+use crate::catalog::instructions::{Mode, Policy, Section};
+use crate::catalog::profile::Profile;
+use crate::catalog::source::{read_text, stem};
+use crate::ledger::note::{Declared, Intent};
+use crate::ledger::{Builder, Given, Ledger};
+use crate::report::timeline::Timeline;
+use crate::report::{CaseResult, Report, Status, human};
+use crate::transcript::{self, Entry};
+use crate::verdict;
+
+const STDIN: &str = "-";
+
+/// What the user knows about a recording.
+#[derive(clap::Args)]
+pub(super) struct Knowledge {
+    /// A file that holds instructions which every session should get
+    #[arg(long = "static", value_name = "FILE")]
+    statics: Vec<PathBuf>,
+    /// What those instructions are meant to do
+    #[arg(long, value_enum, requires = "statics")]
+    mode: Option<Mode>,
+    /// The agent's profile, by name or path [default: told from the handshake]
+    #[arg(long, value_name = "AGENT")]
+    agent: Option<String>,
+    /// The client sends instructions in every turn on purpose; report the cost as a note
+    #[arg(long)]
+    every_turn: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Check {
+    /// Transcripts or other tools' logs; - is stdin
+    #[arg(value_name = "FILE", default_value = STDIN)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    knowledge: Knowledge,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Show {
+    /// A transcript or another tool's log; - is stdin
+    file: PathBuf,
+    #[command(flatten)]
+    knowledge: Knowledge,
+}
+
+impl Knowledge {
+    fn given(&self) -> Result<Given, InputError> {
+        let section = |path: &PathBuf| match read_text(path)? {
+            text if text.trim().is_empty() => {
+                Err(InputError::Usage(format!("--static {} is empty", path.display())))
+            }
+            text => Ok(Section { name: stem(path), text }),
+        };
+        let sections: Vec<Section> = self.statics.iter().map(section).collect::<Result<_, _>>()?;
+        let declared = |sections| Declared {
+            intents: vec![Intent { mode: self.mode, sections }],
+            default: Some(0),
+            ..Declared::default()
+        };
+        let profile = |name: &String| Profile::load(name.trim_start_matches("mock:"), Path::new(""));
+        Ok(Given {
+            declared: (!sections.is_empty()).then(|| declared(sections)),
+            profile: self.agent.as_ref().map(profile).transpose()?,
+            policy: self.every_turn.then_some(Policy::EveryTurn),
+        })
+    }
+}
+
+fn name(path: &Path) -> String {
+    if path == Path::new(STDIN) { "stdin".into() } else { path.display().to_string() }
+}
+
+fn read(path: &Path, given: Given, mut also: impl FnMut(u64, &Entry<'_>)) -> Result<Ledger, InputError> {
+    let input: Box<dyn Read> = match path == Path::new(STDIN) {
+        true => Box::new(io::stdin()),
+        false => {
+            Box::new(File::open(path).map_err(|source| InputError::Unreadable { path: path.into(), source })?)
+        }
+    };
+    let mut builder = Builder::new(given);
+    let read = transcript::read(input, |line, entry| {
+        also(line, &entry);
+        builder.visit(line, &entry);
+    });
+    let ledger = read.map_err(Into::into).and_then(|()| builder.finish());
+    ledger.map_err(|error| InputError::Invalid { file: name(path), message: error.to_string() })
+}
+
+impl Check {
+    pub(super) fn execute(self) -> Result<Status, Error> {
+        let given = self.knowledge.given()?;
+        let levels = match Config::find(Path::new(""))? {
+            Some((config, source)) => {
+                crate::runner::check_config(&config, &source, None).map(|_| config.rules)?
+            }
+            None => Default::default(),
+        };
+        let judge = |path: &PathBuf| {
+            let ledger = read(path, given.clone(), |_, _| {})?;
+            let verdict = verdict::judge(&ledger, &levels);
+            let named = |name: &str, seen: &Option<String>| {
+                Some(name.to_owned())
+                    .filter(|name| !name.is_empty())
+                    .or(seen.clone())
+                    .unwrap_or("unknown".into())
+            };
+            let client = named(&ledger.header.client, &verdict.programs.client);
+            let agent = named(
+                &ledger.header.agent,
+                &verdict.programs.profile.clone().or(verdict.programs.agent.clone()),
+            );
+            let transcript = (path != Path::new(STDIN)).then(|| path.clone());
+            Ok(CaseResult { transcript, ..CaseResult::new([&name(path), &client, &agent], verdict) })
+        };
+        let results: Vec<Result<CaseResult, InputError>> =
+            crate::runner::in_parallel(&self.files, self.common.jobs(), judge, |_| {});
+        let report = Report::new(results.into_iter().collect::<Result<_, _>>()?);
+        if self.common.format == Format::Json {
+            return output::print_json(&report).map(|()| report.status());
+        }
+        let mut page = output::page();
+        for result in &report.results {
+            human::result(&mut page, result);
+            human::unjudged(&mut page, result);
+        }
+        human::summary(&mut page, &report);
+        output::print(&page.take());
+        Ok(report.status())
+    }
+}
+
+impl Show {
+    pub(super) fn execute(self) -> Result<Status, Error> {
+        let mut timeline = Timeline::default();
+        let ledger = read(&self.file, self.knowledge.given()?, |line, entry| timeline.visit(line, entry))?;
+        let mut page = output::page();
+        timeline.write(&mut page, &ledger);
+        output::print(&page.take());
+        Ok(Status::Passed)
+    }
+}

@@ -1,0 +1,107 @@
+//! `promptwire list`, `explain` and `schema`: what is built in.
+
+use clap::ValueEnum;
+
+use super::{Error, output};
+use crate::catalog::binding::Binding;
+use crate::catalog::carrier::{self, Carrier};
+use crate::catalog::config::Config;
+use crate::catalog::profile::{self, Profile};
+use crate::catalog::scenario::{Scenario, ScenarioFile};
+use crate::catalog::{InputError, embedded};
+use crate::report::Status;
+use crate::report::paint::{BOLD, PLAIN};
+use crate::rules::{self, Rule};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Kind {
+    Scenarios,
+    Agents,
+    Clients,
+    Carriers,
+    Rules,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum FileKind {
+    Scenario,
+    Config,
+    Profile,
+    Binding,
+    Carrier,
+}
+
+pub(super) fn list(only: Option<Kind>) -> Result<Status, Error> {
+    let mut page = output::page();
+    for kind in Kind::value_variants().iter().filter(|kind| only.is_none_or(|only| only == **kind)) {
+        let (heading, entries) = entries(*kind)?;
+        let rows: Vec<Vec<String>> =
+            std::iter::once(vec![heading.into()]).chain(entries.into_iter().map(Vec::from)).collect();
+        page.table("", &rows);
+        if only.is_none() {
+            page.line(PLAIN, "");
+        }
+    }
+    output::print(&page.take());
+    Ok(Status::Passed)
+}
+
+fn entries(kind: Kind) -> Result<(&'static str, Vec<[String; 2]>), InputError> {
+    let client = |(name, _): &(&str, &str)| {
+        Binding::load(name, "".as_ref()).map(|client| [client.name, client.description])
+    };
+    let rule = |rule: &Rule| {
+        [
+            rule.id.into(),
+            format!(
+                "{}, {}: {}",
+                rule.level,
+                rule.side,
+                rule.fires_when.split_inclusive(". ").next().unwrap_or_default()
+            ),
+        ]
+    };
+    Ok(match kind {
+        Kind::Scenarios => (
+            "scenarios",
+            Scenario::built_in()?.into_iter().map(|one| [one.name, one.file.description]).collect(),
+        ),
+        Kind::Agents => (
+            "agents",
+            profile::BUILT_IN.iter().map(|one| [one.name.clone(), one.description.clone()]).collect(),
+        ),
+        Kind::Clients => ("clients", embedded::CLIENTS.iter().map(client).collect::<Result<_, _>>()?),
+        Kind::Carriers => (
+            "carriers",
+            carrier::BUILT_IN.iter().map(|(name, one)| [name.clone(), one.description.clone()]).collect(),
+        ),
+        Kind::Rules => ("rules", rules::ALL.iter().map(rule).collect()),
+    })
+}
+
+pub(super) fn explain(id: &str) -> Result<Status, Error> {
+    let rule = Rule::named(id)?;
+    let mut page = output::page();
+    page.add(BOLD, rule.id).line(
+        PLAIN,
+        &format!(": {}, on the {}'s side, by {}", rule.level, rule.side, rule.source.describe()),
+    );
+    page.line(PLAIN, "").line(BOLD, "Fires when").line(PLAIN, rule.fires_when);
+    page.line(PLAIN, "").line(BOLD, "Stays silent for").line(PLAIN, rule.silent_for);
+    output::print(&page.take());
+    Ok(Status::Passed)
+}
+
+pub(super) fn schema(kind: FileKind) -> Result<Status, Error> {
+    let mut schema = match kind {
+        FileKind::Scenario => schemars::schema_for!(ScenarioFile),
+        FileKind::Config => schemars::schema_for!(Config),
+        FileKind::Profile => schemars::schema_for!(Profile),
+        FileKind::Binding => schemars::schema_for!(Binding),
+        FileKind::Carrier => schemars::schema_for!(Carrier),
+    }
+    .to_value();
+    // The order of keys would otherwise depend on which serde_json features the build has.
+    schema.sort_all_objects();
+    output::print_json(&schema).map(|()| Status::Passed)
+}

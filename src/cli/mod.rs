@@ -1,0 +1,144 @@
+//! The command line: a thin layer over the runner, the ledger and the reports.
+
+mod check;
+mod info;
+mod options;
+mod output;
+mod review;
+mod run;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::catalog::InputError;
+use crate::catalog::profile::{Fault, Profile};
+use crate::mock;
+use crate::proxy::{self, Recording};
+use crate::report::Status;
+use crate::stage::reentry;
+
+/// Checks that standing instructions reach the model over ACP: whole, once, and for good.
+#[derive(Parser)]
+#[command(name = "promptwire", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Action,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 could not judge.";
+
+#[derive(Subcommand)]
+enum Action {
+    /// Run scenarios, and compare their payloads with the snapshots
+    Run(Box<run::Run>),
+    /// Record an agent's traffic; use this as the agent command in an editor
+    Record {
+        /// The transcript, which is appended to
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// The agent
+        #[arg(last = true, required = true, value_name = "AGENT COMMAND")]
+        command: Vec<OsString>,
+    },
+    /// Be the mock adapter, on stdin and stdout
+    Mock {
+        /// The adapter to play, by name or as a file
+        #[arg(long, default_value = "spec", value_name = "NAME|FILE")]
+        profile: String,
+        /// Be wrong on purpose
+        #[arg(long, value_name = "NAME")]
+        fault: Vec<Fault>,
+    },
+    /// Judge a recording, or another tool's log
+    Check(check::Check),
+    /// Show a recording as a timeline, with a grid of turns against sections
+    Show(check::Show),
+    /// Accept or reject pending snapshots
+    Review(review::Review),
+    /// List the built-in scenarios, agents, clients, carriers and rules
+    List {
+        /// Only these
+        kind: Option<info::Kind>,
+    },
+    /// Say when a rule fires, and when it does not
+    Explain {
+        /// The rule's id
+        rule: String,
+    },
+    /// Print the JSON Schema of a file that you type
+    Schema {
+        /// The kind of file
+        kind: info::FileKind,
+    },
+    /// Print a completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What ends a command before it has a verdict.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Snapshots(#[from] crate::snapshot::store::StoreError),
+    /// Not the user's files, but the machine or a program on it.
+    #[error("{0}")]
+    CouldNotRun(String),
+}
+
+impl Error {
+    fn usage(message: impl Into<String>) -> Self {
+        Self::Input(InputError::Usage(message.into()))
+    }
+}
+
+/// Runs the `promptwire` command.
+pub fn main() -> ExitCode {
+    reentry::play_part_if_asked();
+    let status = execute(Arguments::parse().command).unwrap_or_else(|error| {
+        eprintln!("error: {}", crate::text::printable(&error.to_string()));
+        if matches!(error, Error::CouldNotRun(_)) { Status::CouldNotJudge } else { Status::BadInput }
+    });
+    ExitCode::from(status as u8)
+}
+
+fn execute(action: Action) -> Result<Status, Error> {
+    match action {
+        Action::Run(run) => run.execute(),
+        Action::Record { output, command } => record(output, &command),
+        Action::Mock { profile, fault } => {
+            let mut profile = Profile::load(&profile, Path::new(""))?;
+            profile.faults.extend(fault);
+            let state =
+                std::env::temp_dir().join(format!("promptwire-mock-{}", rustix::process::getuid().as_raw()));
+            proxy::exit_like(reentry::run_mock(mock::Setup { profile, state, ..mock::Setup::default() }))
+        }
+        Action::Check(check) => check.execute(),
+        Action::Show(show) => show.execute(),
+        Action::Review(review) => review.execute(),
+        Action::List { kind } => info::list(kind),
+        Action::Explain { rule } => info::explain(&rule),
+        Action::Schema { kind } => info::schema(kind),
+        Action::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "promptwire", &mut script);
+            output::print(&String::from_utf8_lossy(&script));
+            Ok(Status::Passed)
+        }
+    }
+}
+
+fn record(transcript: PathBuf, words: &[OsString]) -> Result<Status, Error> {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    match proxy::record(Recording { transcript, command, leash: None }) {
+        Ok(exit) => proxy::exit_like(exit),
+        Err(error) => Err(Error::CouldNotRun(error.to_string())),
+    }
+}

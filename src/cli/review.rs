@@ -1,0 +1,111 @@
+//! `promptwire review`.
+
+use std::io::{self, BufRead};
+use std::path::{Path, PathBuf};
+
+use super::{Error, output};
+use crate::catalog::config::Config;
+use crate::report::paint::{BOLD, CYAN, PLAIN, Page};
+use crate::report::{Status, human};
+use crate::runner::{self, DEFAULT_SNAPSHOTS};
+use crate::snapshot::store::{self, Pending};
+use crate::text::count;
+
+/// Where a project with no config file keeps its scenarios, if anywhere.
+const USUAL_SCENARIOS: &str = "scenarios";
+
+#[derive(clap::Args)]
+pub(super) struct Review {
+    /// Accept them all without asking
+    #[arg(long, conflicts_with = "reject")]
+    accept: bool,
+    /// Reject them all without asking
+    #[arg(long)]
+    reject: bool,
+    /// The snapshot folder [default: what promptwire.yaml names, else `snapshots`]
+    #[arg(long, value_name = "DIR")]
+    snapshots: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Decision {
+    Accept,
+    Reject,
+    Skip,
+}
+
+pub(super) fn unused_note(unused: &[PathBuf]) -> Option<String> {
+    let folders: std::collections::BTreeSet<String> =
+        unused.iter().filter_map(|path| Some(path.parent()?.display().to_string())).collect();
+    let folders = Vec::from_iter(folders).join(", ");
+    (!unused.is_empty())
+        .then(|| format!("no scenario here uses {}, in {folders}", count(unused.len(), "snapshot")))
+}
+
+impl Review {
+    pub(super) fn execute(self) -> Result<Status, Error> {
+        let config = Config::find(Path::new(""))?.map(|(config, _)| config).unwrap_or_default();
+        if let Some(missing) = self.snapshots.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(Error::usage(format!("{} is no folder", missing.display())));
+        }
+        let folder = self.snapshots.clone().or(config.snapshots).unwrap_or(DEFAULT_SNAPSHOTS.into());
+        if store::is_ci() {
+            return Err(Error::usage("CI is set, so no snapshot is accepted or rejected here"));
+        }
+        let mut page = output::page();
+        let mut decisions = Vec::new();
+        for pending in Pending::all(&folder)? {
+            let decision = self.decide(&mut page, &pending)?;
+            match decision {
+                Decision::Accept => pending.accept()?,
+                Decision::Reject => pending.reject()?,
+                Decision::Skip => {}
+            }
+            decisions.push(decision);
+        }
+
+        let usual = [Path::new(USUAL_SCENARIOS)].into_iter().filter(|path| path.is_dir()).map(PathBuf::from);
+        let paths = Some(config.scenarios).filter(|paths| !paths.is_empty()).unwrap_or(usual.collect());
+        if !paths.is_empty() {
+            let scenarios = runner::load_scenarios(&paths)?;
+            let names: Vec<&str> = scenarios.iter().map(|scenario| scenario.name.as_str()).collect();
+            if let Some(note) = unused_note(&store::unused(&folder, &names)?) {
+                page.add(CYAN, "note: ").line(PLAIN, &note);
+            }
+        }
+        let [accepted, rejected, skipped] = [Decision::Accept, Decision::Reject, Decision::Skip]
+            .map(|kind| decisions.iter().filter(|d| **d == kind).count());
+        match decisions.len() {
+            0 => page.line(PLAIN, &format!("nothing is pending in {}", folder.display())),
+            _ => {
+                page.line(BOLD, &format!("{accepted} accepted, {rejected} rejected, {skipped} still pending"))
+            }
+        };
+        output::print(&page.take());
+        Ok(Status::Passed)
+    }
+
+    fn decide(&self, page: &mut Page, pending: &Pending) -> Result<Decision, Error> {
+        if self.accept || self.reject {
+            page.line(
+                PLAIN,
+                &format!("{} {}", if self.accept { "accepted" } else { "rejected" }, pending.path.display()),
+            );
+            return Ok(if self.accept { Decision::Accept } else { Decision::Reject });
+        }
+        page.line(BOLD, &pending.path.display().to_string());
+        human::diff(page, &pending.diff()?);
+        let mut answers = io::stdin().lock().lines().map_while(Result::ok);
+        loop {
+            output::print(&page.add(BOLD, "accept, reject or skip? [a/r/s] ").take());
+            let decision = match answers.next().map(|answer| answer.trim().to_lowercase()).as_deref() {
+                Some("a" | "accept") => Decision::Accept,
+                Some("r" | "reject") => Decision::Reject,
+                Some("s" | "skip") | None => Decision::Skip,
+                Some(_) => continue,
+            };
+            page.line(PLAIN, "");
+            return Ok(decision);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! `promptwire run`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Error;
+use super::options::{Common, Launching};
+use super::output::{self, Format};
+use crate::ledger::note::ModelMode;
+use crate::report::{CaseResult, Report, Status, human};
+use crate::runner::{Custody, Selection, Suite};
+use crate::snapshot::store;
+use crate::verdict::Outcome;
+
+#[derive(clap::Args)]
+pub(super) struct Run {
+    /// Scenario files and folders [default: what promptwire.yaml names, else the built-in suite]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// `reference`, `acpx`, or the path of a binding; several run the matrix
+    #[arg(long = "client", value_name = "CLIENT")]
+    clients: Vec<String>,
+    /// Replace the client's program, to test a checkout; without --client, a driver program
+    #[arg(long, value_name = "COMMAND")]
+    client_command: Option<String>,
+    /// `claude` for a real adapter, `mock:claude` for its mock, or the path of a profile; several run the matrix
+    #[arg(long = "agent", value_name = "AGENT")]
+    agents: Vec<String>,
+    /// Keep the scenarios whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Use this carrier, and fail an agent that lacks it
+    #[arg(long, value_name = "CARRIER")]
+    require: Option<String>,
+    /// Who plays the model
+    #[arg(long, value_enum, default_value = "fake")]
+    model: ModelMode,
+    /// The snapshot folder [default: `snapshots`, and none for the built-in suite]
+    #[arg(long, value_name = "DIR")]
+    snapshots: Option<PathBuf>,
+    /// Keep every case's transcript here
+    #[arg(long, value_name = "DIR")]
+    transcripts: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    launching: Launching,
+}
+
+pub(super) fn custody() -> Result<Custody, Error> {
+    Custody::take().map_err(|error| Error::CouldNotRun(format!("cannot make a temporary folder: {error}")))
+}
+
+/// It draws on a terminal only.
+pub(super) fn progress(length: usize, template: &str) -> ProgressBar {
+    let bar = ProgressBar::new(length as u64)
+        .with_style(ProgressStyle::with_template(template).expect("a valid template"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(120));
+    }
+    bar
+}
+
+impl Run {
+    pub(super) fn execute(self) -> Result<Status, Error> {
+        let selection = Selection {
+            paths: self.paths.clone(),
+            filter: self.filter.clone(),
+            clients: self.clients.clone(),
+            client_command: self.client_command.clone(),
+            agents: self.agents.clone(),
+            require: self.require.clone(),
+            snapshots: self.snapshots.clone(),
+            transcripts: self.transcripts.clone(),
+            model: Some(self.model),
+            ..self.common.selection(&self.launching)?
+        };
+        let custody = custody()?;
+        let suite = Suite::resolve(selection, custody.root())?;
+        suite.build().map_err(Error::CouldNotRun)?;
+        let mut report = Report::new(self.run_cases(&suite));
+        drop(custody);
+        report.notes = self.notes(&suite, &report)?;
+        match self.common.format {
+            Format::Json => output::print_json(&report)?,
+            Format::Human => {
+                let mut page = output::page();
+                human::summary(&mut page, &report);
+                output::print(&page.take());
+            }
+        }
+        Ok(report.status())
+    }
+
+    fn run_cases(&self, suite: &Suite) -> Vec<CaseResult> {
+        let bar = progress(suite.cases.len(), "{spinner} {pos}/{len} cases  {elapsed}  {wide_msg}");
+        let waiting_for = |done: u64| {
+            suite.cases.get(done as usize).map(|case| crate::text::printable(&suite.name(case)).into_owned())
+        };
+        bar.set_message(waiting_for(0).unwrap_or_default());
+        let mut page = output::page();
+        let mut explained = std::collections::HashSet::new();
+        let results = suite.run(self.common.jobs(), |result| {
+            bar.inc(1);
+            bar.set_message(waiting_for(bar.position()).unwrap_or_default());
+            if self.common.format == Format::Human {
+                // An agent that does not start leaves every case inconclusive for the one reason.
+                let cause = (result.agent.clone(), result.verdict.reason.clone(), result.transcript.clone());
+                let is_repeat = result.verdict.outcome == Outcome::Inconclusive && !explained.insert(cause);
+                if is_repeat {
+                    human::heading(&mut page, result)
+                } else {
+                    human::result(&mut page, result)
+                }
+                bar.suspend(|| output::print(&page.take()));
+            }
+        });
+        bar.finish_and_clear();
+        results
+    }
+
+    fn notes(&self, suite: &Suite, report: &Report) -> Result<Vec<String>, Error> {
+        let mut notes = Vec::new();
+        match (&self.filter, report.results.len()) {
+            (Some(filter), 0) => {
+                notes.push(format!("nothing was judged: no scenario's name contains {filter:?}"))
+            }
+            (_, all) if all == report.count(Outcome::Skip) => {
+                notes.push("nothing was judged: every case was skipped".into())
+            }
+            _ => {}
+        }
+        for agent in report.passed_only_inline().into_iter().filter(|_| suite.has_chosen_agents()) {
+            notes.push(format!(
+                "{agent} passed only with the instructions in the user turn; `promptwire probe` shows whether it reads a \
+                 system-level carrier, and --require holds it to one"
+            ));
+        }
+        match suite.scenarios.iter().find_map(|scenario| suite.snapshot_folder(scenario)) {
+            None => notes
+                .push("snapshots are off; name a folder with --snapshots DIR to compare the payloads".into()),
+            Some(folder) if self.paths.iter().all(|path| !path.is_file()) => {
+                notes.extend(super::review::unused_note(&store::unused(folder, &suite.scenario_names())?));
+            }
+            Some(_) => {}
+        }
+        Ok(notes)
+    }
+}

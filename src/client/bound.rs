@@ -1,0 +1,226 @@
+//! A real client, run as its binding says: a command line per step, or a driver that gets the plan.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+use std::sync::mpsc;
+use std::thread;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde_json::Value;
+
+use super::{Deadline, Halt, Task, driver};
+use crate::catalog::binding::{Binding, StepArguments};
+use crate::catalog::instructions::Mode;
+use crate::catalog::plan::{Action, How, Opening, Plan, Prompt};
+use crate::ledger::note::{ClientExit, Note};
+use crate::stage::{Stage, environment};
+use crate::text;
+use crate::transcript::Exit;
+
+/// Linux takes no longer argument.
+pub(crate) const MAX_ARGUMENT_BYTES: usize = 128 * 1024 - 64;
+const STDERR_KEPT_BYTES: u64 = 16 << 10;
+
+pub(crate) fn run(stage: &Stage, task: &Task<'_>, binding: &Binding) -> Result<(), Halt> {
+    let agent = stage.agent_executable().map_err(cannot("write the agent's launcher"))?.display().to_string();
+    let mut client = Bound { stage, task, binding, agent, groups: Vec::new() };
+    let outcome = match &binding.steps {
+        Some(steps) => client.run_steps(steps),
+        None => client.run_driver(),
+    };
+    for group in client.groups {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+    outcome
+}
+
+/// The opening and the turn, if the plan is no more than that.
+pub(crate) fn single_turn(plan: &Plan) -> Option<(&Opening, &Prompt)> {
+    match &plan.actions[..] {
+        [Action::Open(opening @ Opening { how: How::New, .. }), Action::Prompt(prompt)] => {
+            Some((opening, prompt))
+        }
+        _ => None,
+    }
+}
+
+fn cannot(what: &'static str) -> impl Fn(io::Error) -> Halt {
+    move |error| Halt::Trouble(format!("cannot {what}: {error}"))
+}
+
+struct Bound<'a> {
+    stage: &'a Stage,
+    task: &'a Task<'a>,
+    binding: &'a Binding,
+    agent: String,
+    /// The process group of each command, which may have left children behind.
+    groups: Vec<Pid>,
+}
+
+impl Bound<'_> {
+    fn run_driver(&mut self) -> Result<(), Halt> {
+        let path = self.stage.folder.join("plan.json");
+        let plan = driver::plan(self.task, &self.agent, &self.stage.workspace);
+        std::fs::write(&path, plan.to_string()).map_err(cannot("write the plan"))?;
+        let mut arguments = self.expand(&self.binding.arguments, "", "", None);
+        arguments.push(path.display().to_string());
+        let exit = self.execute(&arguments, self.task.plan.actions.len())?;
+        self.accept(exit, false)
+    }
+
+    fn run_steps(&mut self, steps: &StepArguments) -> Result<(), Halt> {
+        if let Some((once, (opening, prompt))) = steps.once.as_ref().zip(single_turn(self.task.plan)) {
+            return self.step(
+                Some(once),
+                &opening.session,
+                &prompt.text,
+                opening.instructions,
+                prompt.may_fail(),
+            );
+        }
+        let mut sessions = BTreeSet::new();
+        let outcome = super::each_step(self.stage, self.task.plan, |action| match action {
+            // The client finds its agent gone, and has to recover in its own way.
+            Action::Restart => Ok(self.stage.restart_agents()),
+            Action::Open(Opening { how: How::Reopen, .. }) => Ok(()),
+            Action::Open(opening) => {
+                let template = if opening.how == How::Ensure { &steps.ensure } else { &steps.new };
+                self.step(template.as_ref(), &opening.session, "", opening.instructions, false)?;
+                sessions.insert(&opening.session);
+                Ok(())
+            }
+            Action::Prompt(turn) => self.step(
+                steps.prompt.as_ref(),
+                &turn.session,
+                &turn.text,
+                turn.instructions,
+                turn.may_fail(),
+            ),
+            _ => Err(Halt::Skip(format!("a command-line binding has no step for `{action}`").into())),
+        });
+        if let Some(cleanup) = &steps.cleanup {
+            // With its agent gone, a client has nothing to wait for.
+            self.stage.kill_agents();
+            for session in sessions {
+                let _ = self.execute(&self.arguments(cleanup, session, "", None), 1);
+            }
+        }
+        outcome
+    }
+
+    fn step(
+        &mut self,
+        template: Option<&Vec<String>>,
+        session: &str,
+        words: &str,
+        instructions: Option<usize>,
+        may_fail: bool,
+    ) -> Result<(), Halt> {
+        let template =
+            template.ok_or_else(|| Halt::Skip("the binding has no command for one of the steps".into()))?;
+        let exit = self.execute(&self.arguments(template, session, words, instructions), 1)?;
+        self.accept(exit, may_fail)
+    }
+
+    fn accept(&self, exit: ClientExit, may_fail: bool) -> Result<(), Halt> {
+        let (status, refused) = (exit.status, self.task.header.refusal(&exit).is_some());
+        self.stage.note(&Note::ClientExited(exit));
+        match status {
+            _ if refused => Err(Halt::Refused),
+            Exit::Code(0) => Ok(()),
+            _ if may_fail => Ok(()),
+            _ if self.task.header.conflict => Err(Halt::Trouble(format!(
+                "the client ended with {status}, but not with the refusal that its binding states"
+            ))),
+            _ => Err(Halt::Trouble(format!("the client ended with {status}"))),
+        }
+    }
+
+    fn arguments(
+        &self,
+        step: &[String],
+        session: &str,
+        words: &str,
+        instructions: Option<usize>,
+    ) -> Vec<String> {
+        self.expand(&[&self.binding.arguments, step].concat(), session, words, instructions)
+    }
+
+    fn expand(
+        &self,
+        template: &[String],
+        session: &str,
+        words: &str,
+        instructions: Option<usize>,
+    ) -> Vec<String> {
+        let (command, cwd) = (text::shell_words(&[&self.agent]), self.stage.workspace.to_string_lossy());
+        let fill = |template: &[String], name: &str, value: &str| -> Vec<String> {
+            let values = [
+                (name, value),
+                ("agent", &self.agent),
+                ("agent_command", &command),
+                ("cwd", &cwd),
+                ("session", session),
+            ];
+            template.iter().map(|argument| text::fill(argument, &values)).collect()
+        };
+        let instructions = instructions.map(|index| &self.task.plan.instructions[index]);
+        let mode_flags =
+            |(mode, flags): (&Mode, &Vec<String>)| Some(fill(flags, "text", &instructions?.joined(*mode)?));
+        let option_flags = |(name, value): (&String, &Value)| {
+            Some(fill(
+                self.binding.options.get(name)?,
+                "value",
+                &value.as_str().map_or(value.to_string(), str::to_owned),
+            ))
+        };
+        let expand = |argument: &String| match argument.as_str() {
+            "{instructions}" => self.binding.modes.iter().filter_map(mode_flags).flatten().collect(),
+            "{options}" => self.task.options.iter().filter_map(option_flags).flatten().collect(),
+            _ => fill(std::slice::from_ref(argument), "text", words),
+        };
+        template.iter().flat_map(expand).collect()
+    }
+
+    fn execute(&mut self, arguments: &[String], steps: usize) -> Result<ClientExit, Halt> {
+        // A file, since a detached child of the client would hold a pipe open.
+        let mut stderr =
+            tempfile::tempfile_in(&self.stage.folder).map_err(cannot("keep the client's stderr"))?;
+        let mut command = self.stage.command(&self.binding.command[0]);
+        command.args(&self.binding.command[1..]).args(arguments);
+        command.envs(environment::for_launcher(&self.binding.command)).envs(&self.binding.env);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).process_group(0);
+        let spawned = stderr.try_clone().and_then(|file| command.stderr(file).spawn());
+        let mut child = spawned.map_err(cannot("start the client"))?;
+        let group = Pid::from_child(&child);
+        self.groups.push(group);
+        let (report, exits) = mpsc::channel();
+        thread::Builder::new()
+            .spawn(move || report.send(child.wait()))
+            .map_err(cannot("watch the client"))?;
+        let ended = Deadline::new(self.stage, steps).watching(&stderr).next(&exits, "the client to exit");
+        let stderr = tail(&mut stderr).unwrap_or_default();
+        match ended {
+            Ok(Some(Ok(status))) => Ok(ClientExit { status: status.into(), stderr }),
+            Ok(_) => Err(Halt::Trouble("lost track of the client".into())),
+            Err(halt) => {
+                let _ = kill_process_group(group, Signal::KILL);
+                self.stage.note(&Note::ClientExited(ClientExit {
+                    status: Exit::Signal(Signal::KILL.as_raw()),
+                    stderr,
+                }));
+                Err(halt)
+            }
+        }
+    }
+}
+
+fn tail(file: &mut File) -> io::Result<String> {
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(STDERR_KEPT_BYTES)))?;
+    let mut bytes = Vec::new();
+    file.take(STDERR_KEPT_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,233 @@
+//! One case, from its scenario to its result.
+
+use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::path::PathBuf;
+use std::time::Instant;
+use std::{env, io};
+
+use super::control::Measured;
+use super::{Case, Suite, baseline, fit};
+use crate::catalog::binding::{Binding, Occasion};
+use crate::catalog::instructions::Policy;
+use crate::catalog::plan::{Feature, Plan};
+use crate::catalog::profile::Profile;
+use crate::catalog::scenario::Scenario;
+use crate::client::{Task, bound, reference};
+use crate::ledger::Ledger;
+use crate::ledger::note::{Declared, Header, ModelMode, Skip};
+use crate::model::Behaviour;
+use crate::report::{CaseResult, View};
+use crate::rules::{Finding, Level};
+use crate::snapshot;
+use crate::snapshot::store::{self, Status};
+use crate::stage::Stage;
+use crate::stage::agent::missing_program;
+use crate::transcript::Side;
+use crate::verdict::{self, Outcome, Verdict};
+
+/// Why a case ended before it had a ledger.
+enum NotRun {
+    Skip(Skip),
+    Inconclusive(String),
+    /// The control session failed, and the result says how.
+    Reported,
+}
+
+impl From<Skip> for NotRun {
+    fn from(skip: Skip) -> Self {
+        Self::Skip(skip)
+    }
+}
+
+pub(super) fn no_stage(error: &io::Error) -> String {
+    format!("cannot set up the case's folders and fake model: {error}")
+}
+
+impl Suite {
+    pub(crate) fn run_case(&self, case: &Case) -> CaseResult {
+        super::halt_if_interrupted();
+        let start = Instant::now();
+        let (scenario, agent) = (&self.scenarios[case.scenario], &self.agents[case.agent]);
+        let label = agent.label.clone().unwrap_or_else(|| agent.executable_name());
+        let mut result = CaseResult::new(
+            [&scenario.name, &self.clients[case.client].name, &label],
+            Verdict::inconclusive("not run"),
+        );
+        result.file = scenario.path.clone();
+        match self.perform(case, &mut result) {
+            Ok((stage, ledger)) => self.conclude(scenario, &stage, &ledger, &mut result),
+            Err(NotRun::Skip(skip)) => result.verdict = Verdict::skipped(skip),
+            Err(NotRun::Inconclusive(reason)) => result.verdict = Verdict::inconclusive(reason),
+            Err(NotRun::Reported) => {}
+        }
+        baseline::apply(&self.config.baseline, &mut result);
+        result.duration = start.elapsed();
+        result
+    }
+
+    fn perform(&self, case: &Case, result: &mut CaseResult) -> Result<(Stage, Ledger), NotRun> {
+        let (scenario, client, agent) =
+            (&self.scenarios[case.scenario], &self.clients[case.client], &self.agents[case.agent]);
+        let (file, required) = (&scenario.file, self.selection.require.as_deref());
+        let missing_client = || missing_program(client.command.first()?, client.install.as_deref());
+        if let Some(missing) = agent.missing().or_else(missing_client) {
+            return Err(NotRun::Inconclusive(missing));
+        }
+        let fits = fit::before_start(scenario, client, agent, self.conditions.model);
+        // An unknown adapter is named by its control session, and so even its skips need one.
+        if agent.label.is_some() {
+            fits.clone()?;
+        }
+        let mut control = |options| {
+            self.control(case.agent, scenario, options).map_err(|failed| {
+                (result.verdict, result.transcript) = (failed.verdict.clone(), failed.transcript.clone());
+                NotRun::Reported
+            })
+        };
+        let no_options = Default::default();
+        let measured = control(if fits.is_ok() { &file.options } else { &no_options })?;
+        if agent.label.is_none() && !measured.handshake.identity().name.is_empty() {
+            result.agent = measured.handshake.identity().name;
+        }
+        fits?;
+        let profile = fit::held_to(&agent.profile, required, self.conditions.model);
+        let carrier = fit::carrier(scenario, client, &measured.handshake.offers(&profile), required)?;
+        fit::agent_can(scenario, &measured)?;
+
+        // New in each run, so that no cache or memory of the account can supply it.
+        let canary = format!("CANARY{:08X}", RandomState::new().hash_one(0) as u32);
+        let plan = scenario.plan.completed(measured.compact_command.as_deref().unwrap_or_default(), &canary);
+        let script = file.mock.clone().unwrap_or_default();
+        let mut stage = Stage::new(&self.root, &self.conditions, agent, &plan, &script)
+            .map_err(|e| NotRun::Inconclusive(no_stage(&e)))?;
+        let header = Header {
+            agent: result.agent.clone(),
+            model: self.conditions.model,
+            volatile: [stage.volatile(), vec![(canary.clone(), "[canary]".into())]].concat(),
+            canary: file.canary.clone().map(|spec| (canary, spec)),
+            ..header(scenario, &plan, client, &profile, &measured)
+        };
+        let task = Task {
+            header: &header,
+            plan: &plan,
+            profile: &profile,
+            carrier,
+            options: &file.options,
+            meta: &file.meta,
+        };
+        let ledger = stage.perform(&header, measured.control.clone(), |stage| match client.is_reference() {
+            true => reference::run(stage, &task),
+            false => bound::run(stage, &task, client),
+        });
+        Ok((
+            stage,
+            ledger.map_err(|error| NotRun::Inconclusive(format!("cannot read the transcript: {error}")))?,
+        ))
+    }
+
+    fn conclude(&self, scenario: &Scenario, stage: &Stage, ledger: &Ledger, result: &mut CaseResult) {
+        super::halt_if_interrupted();
+        result.verdict = verdict::judge(ledger, &self.config.rules);
+        let folder = self.snapshot_folder(scenario).filter(|_| result.verdict.is_complete());
+        if folder.is_some() || self.selection.keep_views {
+            let body = snapshot::render(ledger, &self.filters);
+            if let Some(folder) = folder {
+                let path =
+                    folder.join(store::case_path(&result.scenario, &result.client, &result.agent, "snap"));
+                let compared = store::compare(&path, &body, self.conditions.model == ModelMode::Fake);
+                snapshot_finding(&compared).into_iter().for_each(|finding| result.verdict.add(finding));
+                result.snapshot = compared.ok();
+            }
+            result.view = self.selection.keep_views.then(|| View::of(ledger, body));
+        }
+        let needs_look = result.verdict.outcome > Outcome::Pass;
+        result.transcript =
+            self.keep_transcript(stage, [&result.scenario, &result.client, &result.agent], needs_look);
+    }
+
+    pub(super) fn keep_transcript(
+        &self,
+        stage: &Stage,
+        [scenario, client, agent]: [&str; 3],
+        needs_look: bool,
+    ) -> Option<PathBuf> {
+        super::halt_if_interrupted();
+        let folder =
+            self.selection.transcripts.clone().or_else(|| transcript_folder().filter(|_| needs_look))?;
+        stage.keep_transcript(folder.join(store::case_path(scenario, client, agent, "jsonl")))
+    }
+}
+
+/// Where a transcript goes that a message refers to: outside the user's project, and overwritten by its next run.
+pub(crate) fn transcript_folder() -> Option<PathBuf> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let mut project = DefaultHasher::new();
+    env::current_dir().ok()?.hash(&mut project);
+    Some(
+        cache
+            .or_else(|| Some(env::home_dir()?.join(".cache")))?
+            .join(format!("promptwire/{:08x}", project.finish() as u32)),
+    )
+}
+
+fn header(
+    scenario: &Scenario,
+    plan: &Plan,
+    client: &Binding,
+    profile: &Profile,
+    measured: &Measured,
+) -> Header {
+    let file = &scenario.file;
+    let conflict = plan.features.contains(&Feature::Conflict);
+    let is_apt = |occasion: &Occasion| match occasion {
+        Occasion::Conflict => conflict,
+        Occasion::Blank => {
+            !conflict && plan.instructions.iter().any(|instructions| instructions.deliverable().is_none())
+        }
+        Occasion::Unsupported => fit::cannot_replace(scenario, &measured.handshake.offers(profile)),
+    };
+    let scripts = |behaviour| plan.prompts().any(|prompt| prompt.model == behaviour);
+    Header {
+        scenario: scenario.name.clone(),
+        client: client.name.clone(),
+        profile: Some(profile.for_judging()),
+        policy: if client.policy == Policy::Once { file.policy } else { client.policy },
+        declared: Declared::of(plan, &client.own_sections().collect::<Vec<_>>()),
+        control_opened: true,
+        conflict,
+        refusals: client.refusals.clone().into_iter().filter(|(occasion, _)| is_apt(occasion)).collect(),
+        expect: file.expect.clone(),
+        expect_model: file.expect_model.clone(),
+        findings: file.findings.clone(),
+        unread: file.carrier.clone().filter(|_| file.unread),
+        needs_compaction: plan.features.contains(&Feature::Compact) || scripts(Behaviour::FullContext),
+        needs_tool_call: scripts(Behaviour::ToolCall),
+        ..Header::default()
+    }
+}
+
+fn snapshot_finding(compared: &Result<store::Comparison, store::StoreError>) -> Option<Finding> {
+    let finding = |message: String| Finding::new("snapshot", Level::Error, Side::Client, message);
+    let message = match compared {
+        Err(error) => return Some(finding(error.to_string())),
+        Ok(store::Comparison { status: Status::Same, .. }) => return None,
+        Ok(store::Comparison { status: Status::Changed, path, .. }) => {
+            format!("the payloads differ from {}", path.display())
+        }
+        Ok(store::Comparison { status: Status::Missing, path, .. }) => {
+            format!("there is no snapshot {} yet", path.display())
+        }
+    };
+    let folder = compared.as_ref().ok()?.path.ancestors().nth(2)?.to_string_lossy();
+    let option = if folder == super::DEFAULT_SNAPSHOTS {
+        String::new()
+    } else {
+        format!(" --snapshots {}", crate::text::shell_words(&[folder]))
+    };
+    let first = if store::is_ci() {
+        "CI is set, so nothing was written; run this on your own machine, then"
+    } else {
+        "if that is intended,"
+    };
+    Some(finding(message).fix(format!("{first} accept it with `promptwire review{option}`")))
+}

@@ -1,0 +1,116 @@
+//! The control session: the agent with no instructions, run once for all cases that share it. It shows the
+//! built-in prompt, what the agent can do, and whether it works at all.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde_json::{Map, Value};
+
+use super::Suite;
+use crate::acp::{COMPACT_COMMANDS, Handshake};
+use crate::catalog::plan::Plan;
+use crate::catalog::scenario::{MockScript, Scenario};
+use crate::client::{Task, reference};
+use crate::ledger::Ledger;
+use crate::ledger::note::{Control, Declared, Header, ModelMode};
+use crate::stage::Stage;
+use crate::stage::agent::Agent;
+use crate::verdict::{self, Levels, Outcome, Verdict};
+
+const NAME: &str = "control";
+
+pub(super) struct Measured {
+    pub handshake: Handshake,
+    pub compact_command: Option<String>,
+    pub models: usize,
+    /// `None` without model evidence.
+    pub control: Option<Control>,
+}
+
+pub(super) struct Failed {
+    pub verdict: Verdict,
+    pub transcript: Option<PathBuf>,
+}
+
+type Slot = Arc<OnceLock<Result<Arc<Measured>, Arc<Failed>>>>;
+
+#[derive(Default)]
+pub(super) struct Controls(Mutex<HashMap<(usize, String), Slot>>);
+
+impl Suite {
+    /// With `options`, the built-in prompt is the one that this scenario's options bring.
+    pub(super) fn control(
+        &self,
+        agent: usize,
+        scenario: &Scenario,
+        options: &Map<String, Value>,
+    ) -> Result<Arc<Measured>, Arc<Failed>> {
+        let initialize = scenario.file.mock.as_ref().map(|mock| mock.initialize.clone()).unwrap_or_default();
+        let key = (agent, format!("{options:?} {initialize:?}"));
+        let slot =
+            self.controls.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let script = MockScript { initialize, ..MockScript::default() };
+        slot.get_or_init(|| {
+            self.run_control(&self.agents[agent], options, &script).map(Arc::new).map_err(Arc::new)
+        })
+        .clone()
+    }
+
+    fn run_control(
+        &self,
+        agent: &Agent,
+        options: &Map<String, Value>,
+        script: &MockScript,
+    ) -> Result<Measured, Failed> {
+        let failed = |reason: String| Failed { verdict: Verdict::inconclusive(reason), transcript: None };
+        // A real model's turn costs money, and shows no request.
+        let plan = Plan::control(self.conditions.model != ModelMode::Real);
+        let mut stage = Stage::new(&self.root, &self.conditions, agent, &plan, script)
+            .map_err(|e| failed(super::case::no_stage(&e)))?;
+        let header = Header {
+            scenario: NAME.into(),
+            profile: Some(agent.profile.for_judging()),
+            model: self.conditions.model,
+            declared: Declared::of(&plan, &[]),
+            ..Header::default()
+        };
+        let meta = Map::new();
+        let task = Task {
+            header: &header,
+            plan: &plan,
+            profile: &agent.profile,
+            carrier: None,
+            options,
+            meta: &meta,
+        };
+        let ledger = stage
+            .perform(&header, None, |stage| reference::run(stage, &task))
+            .map_err(|e| failed(e.to_string()))?;
+        let mut verdict = verdict::judge(&ledger, &Levels::new());
+        if verdict.outcome == Outcome::Pass {
+            return Ok(Measured::of(&ledger, agent));
+        }
+        verdict.reason = verdict.reason.map(|reason| format!("in a session with no instructions, {reason}"));
+        let name = agent.label.clone().unwrap_or_else(|| agent.executable_name());
+        Err(Failed { verdict, transcript: self.keep_transcript(&stage, [NAME, "reference", &name], true) })
+    }
+}
+
+impl Measured {
+    fn of(ledger: &Ledger, agent: &Agent) -> Self {
+        let connection = &ledger.connections[0];
+        let announced = COMPACT_COMMANDS.into_iter().find(|name| connection.commands.contains(*name));
+        Self {
+            handshake: connection.handshake.clone(),
+            compact_command: agent
+                .profile
+                .compaction
+                .command
+                .clone()
+                .or(announced.map(|name| format!("/{name}"))),
+            models: connection.models.as_ref().map_or(0, |option| option.values.len()),
+            control: ledger.as_control(),
+        }
+    }
+}

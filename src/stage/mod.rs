@@ -1,0 +1,292 @@
+//! What one case runs on: its own folders, transcript, fake model, and a hold on its processes.
+
+pub(crate) mod agent;
+pub(crate) mod environment;
+pub(crate) mod reentry;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use crate::catalog::plan::Plan;
+use crate::catalog::scenario::MockScript;
+use crate::ledger::note::{Control, Header, ModelMode, Note, Skip};
+use crate::ledger::{Given, Ledger, LedgerError};
+use crate::model::{Behaviour, Cue, Event, FakeModel};
+use crate::proxy::Leash;
+use crate::transcript::{ReadError, Writer};
+use crate::{mock, text};
+use agent::Agent;
+use reentry::AgentLaunch;
+
+/// Time for an adapter to store its sessions before a restart.
+const RESTART_GRACE: Duration = Duration::from_secs(3);
+
+/// What all cases of a run share.
+#[derive(Clone)]
+pub(crate) struct Conditions {
+    pub model: ModelMode,
+    /// Variables that the user hands to the programs under test.
+    pub env: BTreeMap<String, String>,
+    pub timeout: Duration,
+}
+
+impl Default for Conditions {
+    fn default() -> Self {
+        Self { model: ModelMode::Fake, env: BTreeMap::new(), timeout: Duration::from_secs(60) }
+    }
+}
+
+/// Why a client did not get to the end of its plan.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    Trouble(String),
+    Skip(Skip),
+    /// It turned the task down, as it may.
+    Refused,
+}
+
+type Listener = Arc<Mutex<Option<Box<dyn Fn() + Send>>>>;
+
+pub(crate) struct Stage {
+    pub folder: PathBuf,
+    pub workspace: PathBuf,
+    pub transcript: PathBuf,
+    pub timeout: Duration,
+    writer: Writer,
+    /// `None` means the user's own environment.
+    bare_env: Option<BTreeMap<String, String>>,
+    user_env: BTreeMap<String, String>,
+    agent_name: String,
+    this_program: PathBuf,
+    on_hold: Listener,
+    leash: Leash,
+    model: Option<FakeModel>,
+}
+
+/// A folder for one run, which is removed with all its cases.
+pub(crate) fn temporary_root() -> io::Result<tempfile::TempDir> {
+    // Programs report the real path, and a snapshot has to recognise it.
+    tempfile::Builder::new().prefix("promptwire-").tempdir_in(std::env::temp_dir().canonicalize()?)
+}
+
+/// A fake model whose requests go into the transcript.
+pub(crate) fn start_model(
+    writer: &Writer,
+    cues: Vec<Cue>,
+    mode: ModelMode,
+    on_hold: impl Fn() + Send + Sync + 'static,
+) -> io::Result<FakeModel> {
+    let writer = writer.clone();
+    FakeModel::start(cues, move |event| {
+        let holds = matches!(&event, Event::Request(request) if request.behaviour == Behaviour::Hold);
+        if mode == ModelMode::Fake || matches!(event, Event::Refused { .. }) {
+            writer.note(&Note::Model(event));
+        }
+        if holds {
+            on_hold();
+        }
+    })
+}
+
+impl Stage {
+    pub(crate) fn new(
+        root: &Path,
+        conditions: &Conditions,
+        agent: &Agent,
+        plan: &Plan,
+        script: &MockScript,
+    ) -> io::Result<Self> {
+        let folder = tempfile::Builder::new().prefix("").tempdir_in(root)?.keep();
+        let [home, workspace, temp] = ["home", "work", "tmp"].map(|name| folder.join(name));
+        [&home, &workspace, &temp].into_iter().try_for_each(fs::create_dir)?;
+        let transcript = folder.join("transcript.jsonl");
+        let writer = Writer::open(&transcript)?;
+
+        let on_hold = Listener::default();
+        let listener = on_hold.clone();
+        let notify = move || {
+            listener.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(|notify| notify())
+        };
+        let cues = plan
+            .prompts()
+            .map(|prompt| Cue { prompt: prompt.text.trim().into(), behaviour: prompt.model })
+            .collect();
+        let model = (conditions.model != ModelMode::Real)
+            .then(|| start_model(&writer, cues, conditions.model, notify))
+            .transpose()?;
+        let url = model.as_ref().map(FakeModel::url);
+        let values = [("url", url.unwrap_or_default()), ("home", &home.to_string_lossy())];
+        let filled = |(name, value): (&String, &String)| (name.clone(), text::fill(value, &values));
+        let user_env: BTreeMap<String, String> = conditions.env.iter().map(filled).collect();
+        let bare_env = url.map(|url| environment::bare(&home, &temp, url));
+
+        let this_program = std::env::current_exe()?;
+        let command = match &agent.command {
+            Some(command) => command.iter().map(|word| text::fill(word, &values)).collect(),
+            None => {
+                let actions = plan
+                    .prompts()
+                    .filter_map(|prompt| Some((prompt.text.clone(), prompt.mock.clone()?)))
+                    .collect();
+                let (profile, script, model_url) =
+                    (agent.profile.clone(), script.clone(), url.map(str::to_owned));
+                let setup = mock::Setup { profile, script, actions, model_url, state: temp.join("mock") };
+                reentry::mock_command(&this_program, &folder, &setup)?
+            }
+        };
+        let mut env = bare_env.clone().unwrap_or_default();
+        if let Some(url) = url.filter(|_| !agent.is_mock()) {
+            env.extend(environment::for_agent(&agent.profile.launch, &command, url).iter().map(filled));
+            for (path, content) in &agent.profile.launch.files {
+                let path = home.join(path);
+                fs::create_dir_all(path.parent().unwrap_or(&home))?;
+                fs::write(path, text::fill(content, &values))?;
+            }
+        }
+        env.extend(user_env.clone());
+        let leash = Leash::new(&folder)?;
+        let (cwd, inherit) = (std::env::current_dir()?, url.is_none());
+        AgentLaunch {
+            transcript: transcript.clone(),
+            leash: leash.path().into(),
+            command,
+            cwd,
+            env,
+            inherit,
+        }
+        .write(&folder)?;
+
+        let (timeout, agent_name) = (conditions.timeout, agent.executable_name());
+        Ok(Self {
+            folder,
+            workspace,
+            transcript,
+            timeout,
+            writer,
+            bare_env,
+            user_env,
+            agent_name,
+            this_program,
+            on_hold,
+            leash,
+            model,
+        })
+    }
+
+    /// The paths that differ from run to run, longest first.
+    pub(crate) fn volatile(&self) -> Vec<(String, String)> {
+        let paths = [
+            (self.workspace.clone(), "[cwd]"),
+            (self.folder.join("home"), "[home]"),
+            (self.folder.clone(), "[tmp]"),
+        ];
+        paths.map(|(path, placeholder)| (path.display().to_string(), placeholder.into())).into()
+    }
+
+    pub(crate) fn note(&self, note: &Note) {
+        self.writer.note(note);
+    }
+
+    /// Has `notify` called whenever the model holds a request without answering.
+    pub(crate) fn on_hold(&self, notify: impl Fn() + Send + 'static) {
+        *self.on_hold.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(notify));
+    }
+
+    /// Starts the agent behind its recorder.
+    pub(crate) fn agent_command(&self) -> Command {
+        let mut command = self.command(&self.this_program);
+        command.args(AgentLaunch::arguments(&self.folder));
+        command
+    }
+
+    /// The same as one executable that needs nothing from its environment, and is named like the real
+    /// adapter, because clients choose their payloads by that name.
+    pub(crate) fn agent_executable(&self) -> io::Result<PathBuf> {
+        let bin = self.folder.join("bin");
+        fs::create_dir_all(&bin)?;
+        let path = bin.join(&self.agent_name);
+        let words =
+            [vec![self.this_program.display().to_string()], AgentLaunch::arguments(&self.folder)].concat();
+        let mut script = File::options().write(true).create_new(true).mode(0o700).open(&path)?;
+        writeln!(script, "#!/bin/sh\nexec {}", text::shell_words(&words))?;
+        Ok(path)
+    }
+
+    /// A program in the case's environment.
+    pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        if let Some(env) = &self.bare_env {
+            command.env_clear().envs(env);
+        }
+        command.envs(&self.user_env);
+        command
+    }
+
+    pub(crate) fn restart_agents(&self) {
+        self.leash.end_agents(RESTART_GRACE);
+    }
+
+    /// At the end of a case, nothing is gained by waiting for a polite exit.
+    pub(crate) fn kill_agents(&self) {
+        self.leash.end_agents(Duration::ZERO);
+    }
+
+    /// After this, nothing more is written to the transcript.
+    fn end(&mut self) {
+        self.kill_agents();
+        self.model = None;
+    }
+
+    /// Runs a client between the notes that open and close a case, and reads what came of it.
+    pub(crate) fn perform(
+        &mut self,
+        header: &Header,
+        control: Option<Control>,
+        client: impl FnOnce(&Self) -> Result<(), Halt>,
+    ) -> Result<Ledger, LedgerError> {
+        self.note(&Note::Case(Box::new(header.clone())));
+        control.into_iter().for_each(|control| self.note(&Note::Control(control)));
+        match client(self) {
+            Err(Halt::Trouble(trouble)) => self.note(&Note::Trouble(trouble)),
+            Err(Halt::Skip(skip)) => self.note(&Note::Skipped(skip)),
+            Err(Halt::Refused) | Ok(()) => {}
+        }
+        self.end();
+        self.ledger()
+    }
+
+    /// Copies the transcript to where it outlasts the run.
+    pub(crate) fn keep_transcript(&self, path: PathBuf) -> Option<PathBuf> {
+        let copied = File::open(&self.transcript)
+            .and_then(|file| crate::snapshot::store::write_atomically(&path, file, 0o600));
+        copied
+            .inspect_err(|error| {
+                eprintln!("warning: cannot keep the transcript as {}: {error}", path.display())
+            })
+            .ok()
+            .map(|()| path)
+    }
+
+    pub(crate) fn ledger(&self) -> Result<Ledger, LedgerError> {
+        let mut ledger =
+            Ledger::read(File::open(&self.transcript).map_err(ReadError::from)?, Given::default())?;
+        if self.writer.failed() {
+            ledger.run.gap.get_or_insert((0, "the transcript could not be written".into()));
+        }
+        Ok(ledger)
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        self.end();
+        // What cannot go now goes with the run's folder.
+        let _ = fs::remove_dir_all(&self.folder);
+    }
+}

@@ -1,0 +1,90 @@
+//! The running binary starts itself again as recorder and as mock. So a test binary that links the
+//! library needs nothing installed.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::environment::MODEL_URL;
+use crate::mock;
+use crate::proxy::{self, Recording};
+use crate::transcript::Exit;
+
+const AS_RECORDER: &str = "--promptwire-recorder";
+const AS_MOCK: &str = "--promptwire-mock";
+const LAUNCH_FILE: &str = "agent.json";
+/// What a shell gives for a command that it cannot run.
+const CANNOT_START: i32 = 127;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct AgentLaunch {
+    pub transcript: PathBuf,
+    pub leash: PathBuf,
+    pub command: Vec<String>,
+    /// Where the user typed the command: `npx`, `npm run` and pyenv all go by that.
+    pub cwd: PathBuf,
+    pub env: BTreeMap<String, String>,
+    /// `env` adds to the recorder's own environment, which is then the user's, and is never stored.
+    pub inherit: bool,
+}
+
+impl AgentLaunch {
+    pub(super) fn write(&self, folder: &Path) -> io::Result<()> {
+        fs::write(folder.join(LAUNCH_FILE), serde_json::to_vec(self)?)
+    }
+
+    pub(super) fn arguments(folder: &Path) -> Vec<String> {
+        vec![AS_RECORDER.into(), folder.join(LAUNCH_FILE).display().to_string()]
+    }
+
+    fn run(self) -> Result<Exit, Box<dyn Error>> {
+        let mut command = Command::new(&self.command[0]);
+        if !self.inherit {
+            command.env_clear();
+        }
+        command.args(&self.command[1..]).envs(self.env).current_dir(self.cwd);
+        Ok(proxy::record(Recording { transcript: self.transcript, command, leash: Some(self.leash) })?)
+    }
+}
+
+pub(super) fn mock_command(
+    this_program: &Path,
+    folder: &Path,
+    setup: &mock::Setup,
+) -> io::Result<Vec<String>> {
+    let file = folder.join("mock.json");
+    fs::write(&file, serde_json::to_vec(setup)?)?;
+    Ok(vec![this_program.display().to_string(), AS_MOCK.into(), file.display().to_string()])
+}
+
+/// The mock on this process's stdin and stdout.
+pub(crate) fn run_mock(mut setup: mock::Setup) -> Exit {
+    setup.model_url = setup.model_url.or(env::var(MODEL_URL).ok());
+    match mock::serve(setup, io::stdin(), io::stdout()) {
+        Ok(()) => Exit::Code(0),
+        Err(stop) => {
+            eprintln!("promptwire mock: {stop}");
+            Exit::Code(1)
+        }
+    }
+}
+
+/// Does not return if this process was started for one of these parts.
+pub(crate) fn play_part_if_asked() {
+    let mut arguments = env::args_os().skip(1);
+    let (Some(part), Some(file)) = (arguments.next(), arguments.next()) else { return };
+    let play: fn(&[u8]) -> Result<Exit, Box<dyn Error>> = match part.to_str() {
+        Some(AS_RECORDER) => |json| serde_json::from_slice::<AgentLaunch>(json)?.run(),
+        Some(AS_MOCK) => |json| Ok(run_mock(serde_json::from_slice(json)?)),
+        _ => return,
+    };
+    let ended = fs::read(file).map_err(Into::into).and_then(|json| play(&json));
+    proxy::exit_like(ended.unwrap_or_else(|error| {
+        eprintln!("promptwire: {error}");
+        Exit::Code(CANNOT_START)
+    }))
+}
