@@ -130,13 +130,15 @@ impl Agent {
         turns: &mut HashMap<String, JoinHandle<()>>,
     ) -> Result<(), Stop> {
         let params = &message["params"];
-        let (method, id) = match (message["method"].as_str(), message.get("id")) {
-            (Some(method), Some(id)) => (method, id),
-            (Some(acp::CANCEL), None) => {
-                return Ok(self.signal(Some(session_id(params)), || turn::Signal::Cancel));
+        let (Some(method), Some(id)) = (message["method"].as_str(), message.get("id")) else {
+            match message.get("id") {
+                Some(id) => self.signal(None, || turn::Signal::Answered(id.clone())),
+                None if message["method"] == acp::CANCEL => {
+                    self.signal(Some(session_id(params)), || turn::Signal::Cancel)
+                }
+                None => {}
             }
-            (None, Some(id)) => return Ok(self.signal(None, || turn::Signal::Answered(id.clone()))),
-            _ => return Ok(()),
+            return Ok(());
         };
         let outcome = match (self.setup.script.refuses.get(method), self.handshake.get()) {
             (Some(code), _) => Err(RpcError::new(*code, format!("{method} is refused, as scripted"))),

@@ -155,7 +155,10 @@ impl Turn {
     fn run(&self) -> Result<(), Interruption> {
         let compaction = &self.agent.setup.profile.compaction;
         match self.blocks.first().and_then(|block| acp::slash_command(block)) {
-            Some(STATUS_COMMAND) => return Ok(self.say("All is well.")),
+            Some(STATUS_COMMAND) => {
+                self.say("All is well.");
+                return Ok(());
+            }
             Some(name) if compaction.command.as_deref().and_then(acp::slash_command) == Some(name) => {
                 return self.compact();
             }

@@ -1,4 +1,21 @@
-//! A conformance and regression harness for how system prompts travel over the Agent Client Protocol.
+//! A conformance and regression harness for how system prompts travel over the Agent Client Protocol (ACP).
+//!
+//! It checks that standing instructions reach the model whole, exactly once and with the right authority,
+//! and pins the exact payloads as snapshots. There are two ways to use it from `cargo test`:
+//!
+//! - [`Harness`] runs a folder of scenario files as named tests, against your adapter or your client.
+//! - [`MockAgent`] gives an ordinary `#[test]` a command to spawn as its agent, and judges what your own
+//!   code sent to it.
+//!
+//! ```toml
+//! [target.'cfg(unix)'.dev-dependencies]
+//! promptwire = { path = "../promptwire", default-features = false }
+//! ```
+//!
+//! The default feature, `cli`, is the `promptwire` command, which a test does not need.
+
+// The command line is the only caller of much that is built either way.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod acp;
 mod catalog;
@@ -8,9 +25,12 @@ pub mod cli;
 mod client;
 mod json;
 mod ledger;
+mod library;
 #[path = "../mock-agent/mod.rs"]
 mod mock;
 mod model;
+#[cfg(feature = "cli")]
+mod probe;
 mod proxy;
 mod report;
 mod rules;
@@ -21,3 +41,10 @@ mod text;
 mod transcript;
 mod verdict;
 mod wire;
+
+pub use catalog::config::Filter;
+pub use catalog::instructions::Policy;
+pub use library::{Error, Harness, Instructions, Judgement, MockAgent, MockAgentBuilder, Recording};
+pub use rules::{Cost, Detail, Finding, Level};
+pub use transcript::Side;
+pub use verdict::Outcome;

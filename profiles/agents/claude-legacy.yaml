@@ -2,8 +2,8 @@ extends: claude
 description: Claude Agent before the systemPrompt field, with _meta only
 identity: { name: "@agentclientprotocol/claude-agent-acp", version: 0.25.3 }
 reads:
-  - { carrier: meta-append, modes: [append] }
   - { carrier: meta-string, modes: [replace] }
+  - { carrier: meta-append, modes: [append] }
   - { carrier: claude-options, modes: [replace], wins: true }
 reopened: { without: gone, changed: gone }
 derailed_by_model_error: true

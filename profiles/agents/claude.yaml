@@ -3,10 +3,10 @@ identity: { name: "@agentclientprotocol/claude-agent-acp", version: 0.117.1 }
 api: anthropic
 reads:
   - { carrier: spec, modes: [append, replace], advertised: true }
-  - { carrier: meta-append, modes: [append] }
   - { carrier: meta-string, modes: [replace] }
-  - { carrier: jetbrains-air, modes: [append] }
+  - { carrier: meta-append, modes: [append] }
   - { carrier: claude-options, modes: [replace], wins: true }
+  - { carrier: jetbrains-air, modes: [append] }
 reopens: [load, resume, fork]
 reopened: { without: until-compaction, changed: until-compaction }
 compaction: { command: /compact, automatic: true }
@@ -15,6 +15,7 @@ options_at: /_meta/claudeCode/options
 launch:
   command: [claude-agent-acp]
   install: npm install -g @agentclientprotocol/claude-agent-acp
+  saves_at_once: true
   env:
     ANTHROPIC_BASE_URL: "{url}"
     ANTHROPIC_API_KEY: fake

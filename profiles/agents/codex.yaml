@@ -11,6 +11,7 @@ models: [small, large]
 launch:
   command: [codex-acp]
   install: npm install -g @agentclientprotocol/codex-acp
+  saves_at_once: true
   files:
     .codex/config.toml: |
       model_provider = "fake"

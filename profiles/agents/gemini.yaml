@@ -6,6 +6,7 @@ compaction: { automatic: true }
 launch:
   command: [gemini, --acp]
   install: npm install -g @google/gemini-cli
+  saves_at_once: true
   env:
     GOOGLE_GEMINI_BASE_URL: "{url}"
     GEMINI_API_KEY: fake

@@ -8,6 +8,7 @@ models: [small, large]
 launch:
   command: [goose, acp]
   install: npm install -g @aaif/goose-binary-linux-x64, and put its bin/goose on PATH
+  saves_at_once: true
   env:
     GOOSE_PROVIDER: openai
     GOOSE_MODEL: fake-model

@@ -5,6 +5,7 @@ compaction: { command: /compact, automatic: true }
 launch:
   command: [opencode, acp]
   install: npm install -g opencode-ai
+  saves_at_once: true
   env:
     # Without a `limit` it never compacts by itself.
     OPENCODE_CONFIG_CONTENT: >-

@@ -5,6 +5,7 @@ compaction: { command: /compact, automatic: true }
 launch:
   command: [pi-acp]
   install: npm install -g pi-acp @earendil-works/pi-coding-agent
+  saves_at_once: true
   env:
     PI_OFFLINE: "1"
     npm_config_offline: "true"

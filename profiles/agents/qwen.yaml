@@ -5,6 +5,7 @@ compaction: { command: /compress, automatic: true }
 launch:
   command: [qwen, --acp]
   install: npm install -g @qwen-code/qwen-code
+  saves_at_once: true
   env:
     OPENAI_BASE_URL: "{url}/v1"
     OPENAI_API_KEY: fake

@@ -13,7 +13,7 @@ use super::{InputError, yaml};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema, clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub(crate) enum Mode {
     /// The built-in prompt stays, and the instructions join it.
     Append,
     /// The instructions take its place. The protocol calls this `override`.
@@ -62,13 +62,6 @@ pub(crate) struct Instructions {
 }
 
 impl Instructions {
-    pub(crate) fn new(mode: Mode, sections: Vec<Section>) -> Self {
-        match mode {
-            Mode::Append => Self { append: sections, replace: Vec::new() },
-            Mode::Replace => Self { append: Vec::new(), replace: sections },
-        }
-    }
-
     pub(crate) fn sections(&self, mode: Mode) -> &[Section] {
         match mode {
             Mode::Append => &self.append,

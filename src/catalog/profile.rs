@@ -72,6 +72,12 @@ pub(crate) struct Profile {
     /// How to start the real adapter.
     #[serde(skip_serializing_if = "is_default")]
     pub launch: Launch,
+    /// What `probe` saw of each carrier. It has no effect.
+    #[serde(rename = "carriers", skip_serializing_if = "is_default")]
+    pub measured: Map<String, Value>,
+    /// What else `probe` saw. It has no effect.
+    #[serde(skip_serializing_if = "is_default")]
+    pub observed: Map<String, Value>,
 }
 
 /// Who the adapter says it is.
@@ -215,6 +221,9 @@ pub(crate) struct Launch {
     /// The id of an auth method that the reference client calls after `initialize`.
     #[serde(skip_serializing_if = "is_default")]
     pub authenticate: Option<String>,
+    /// It has stored a turn by the time that the turn ends, so a restart need not wait.
+    #[serde(skip_serializing_if = "is_default")]
+    pub saves_at_once: bool,
 }
 
 /// A way for the mock to be wrong on purpose.

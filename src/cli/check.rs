@@ -13,10 +13,10 @@ use crate::catalog::instructions::{Mode, Policy, Section};
 use crate::catalog::profile::Profile;
 use crate::catalog::source::{read_text, stem};
 use crate::ledger::note::{Declared, Intent};
-use crate::ledger::{Builder, Given, Ledger};
+use crate::ledger::{Given, Ledger};
 use crate::report::timeline::Timeline;
 use crate::report::{CaseResult, Report, Status, human};
-use crate::transcript::{self, Entry};
+use crate::transcript::Entry;
 use crate::verdict;
 
 const STDIN: &str = "-";
@@ -76,6 +76,7 @@ impl Knowledge {
             declared: (!sections.is_empty()).then(|| declared(sections)),
             profile: self.agent.as_ref().map(profile).transpose()?,
             policy: self.every_turn.then_some(Policy::EveryTurn),
+            control: None,
         })
     }
 }
@@ -84,19 +85,14 @@ fn name(path: &Path) -> String {
     if path == Path::new(STDIN) { "stdin".into() } else { path.display().to_string() }
 }
 
-fn read(path: &Path, given: Given, mut also: impl FnMut(u64, &Entry<'_>)) -> Result<Ledger, InputError> {
+fn read(path: &Path, given: Given, also: impl FnMut(u64, &Entry<'_>)) -> Result<Ledger, InputError> {
     let input: Box<dyn Read> = match path == Path::new(STDIN) {
         true => Box::new(io::stdin()),
         false => {
             Box::new(File::open(path).map_err(|source| InputError::Unreadable { path: path.into(), source })?)
         }
     };
-    let mut builder = Builder::new(given);
-    let read = transcript::read(input, |line, entry| {
-        also(line, &entry);
-        builder.visit(line, &entry);
-    });
-    let ledger = read.map_err(Into::into).and_then(|()| builder.finish());
+    let ledger = Ledger::read(input, given, also);
     ledger.map_err(|error| InputError::Invalid { file: name(path), message: error.to_string() })
 }
 

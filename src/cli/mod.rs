@@ -4,6 +4,7 @@ mod check;
 mod info;
 mod options;
 mod output;
+mod probe;
 mod review;
 mod run;
 
@@ -34,6 +35,8 @@ const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 bad usage or input, 
 enum Action {
     /// Run scenarios, and compare their payloads with the snapshots
     Run(Box<run::Run>),
+    /// Measure an adapter, and print its profile
+    Probe(probe::Probe),
     /// Record an agent's traffic; use this as the agent command in an editor
     Record {
         /// The transcript, which is appended to
@@ -111,6 +114,7 @@ pub fn main() -> ExitCode {
 fn execute(action: Action) -> Result<Status, Error> {
     match action {
         Action::Run(run) => run.execute(),
+        Action::Probe(probe) => probe.execute(),
         Action::Record { output, command } => record(output, &command),
         Action::Mock { profile, fault } => {
             let mut profile = Profile::load(&profile, Path::new(""))?;

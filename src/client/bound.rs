@@ -84,7 +84,11 @@ impl Bound<'_> {
         let mut sessions = BTreeSet::new();
         let outcome = super::each_step(self.stage, self.task.plan, |action| match action {
             // The client finds its agent gone, and has to recover in its own way.
-            Action::Restart => Ok(self.stage.restart_agents()),
+            Action::Restart => {
+                thread::sleep(self.stage.time_to_save);
+                self.stage.restart_agents();
+                Ok(())
+            }
             Action::Open(Opening { how: How::Reopen, .. }) => Ok(()),
             Action::Open(opening) => {
                 let template = if opening.how == How::Ensure { &steps.ensure } else { &steps.new };

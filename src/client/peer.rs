@@ -68,6 +68,8 @@ pub(crate) struct Peer<'a> {
     model_holds: bool,
     /// Sessions whose history the agent says it has compacted.
     pub compacted: Vec<String>,
+    /// The slash commands that the agent has listed.
+    pub commands: Vec<String>,
     pub closed: bool,
 }
 
@@ -106,7 +108,7 @@ impl<'a> Peer<'a> {
         let report_hold = report.clone();
         stage.on_hold(move || drop(report_hold.try_send(Event::ModelHolds)));
         thread::Builder::new().spawn(move || listen(output, &report))?;
-        let (handshake, replies, turns, compacted) = Default::default();
+        let (handshake, replies, turns, compacted, commands) = Default::default();
         Ok(Self {
             handshake,
             stage,
@@ -118,6 +120,7 @@ impl<'a> Peer<'a> {
             turns,
             model_holds: false,
             compacted,
+            commands,
             closed: false,
         })
     }
@@ -173,6 +176,7 @@ impl<'a> Peer<'a> {
         };
         let id =
             id.ok_or_else(|| Halt::Trouble(format!("the answer to {method} has no sessionId")))?.to_owned();
+        self.commands.extend(acp::command_names(&result));
         let mut method_refused = None;
         for delivery in deliveries {
             if let Some(method) = &delivery.carrier.method {
@@ -277,6 +281,7 @@ impl<'a> Peer<'a> {
 
     fn update(&mut self, params: &Value) {
         let (session, update) = (params["sessionId"].as_str().unwrap_or_default(), &params["update"]);
+        self.commands.extend(acp::command_names(update));
         if update["sessionUpdate"] == "compaction_update" && update["status"] == "completed" {
             self.compacted.push(session.into());
         }
@@ -291,6 +296,11 @@ impl<'a> Peer<'a> {
     /// Closes the agent's input and ends it, leaving it time to store its sessions.
     pub(crate) fn shut_down(mut self) {
         self.outgoing = mpsc::channel().0;
+        // One that exits by itself has stored all that it will.
+        let deadline = std::time::Instant::now() + self.stage.time_to_save;
+        let next =
+            || self.events.recv_timeout(deadline.checked_duration_since(std::time::Instant::now())?).ok();
+        let _ = std::iter::from_fn(next).find(|event| matches!(event, Event::Closed));
         // What it still says must not hold it up.
         self.events = mpsc::channel().1;
         self.stage.restart_agents();
@@ -312,7 +322,7 @@ fn listen(mut output: impl Read, report: &mpsc::SyncSender<Event>) {
     let _ = io::copy(&mut output, &mut io::sink());
 }
 
-pub(super) fn refused(method: &str, error: &RpcError) -> Halt {
+pub(crate) fn refused(method: &str, error: &RpcError) -> Halt {
     Halt::Trouble(format!("the agent answered {method} with {error}"))
 }
 

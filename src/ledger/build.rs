@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::evidence::Baseline;
-use super::note::{Declared, Header, Note};
+use super::note::{Control, Declared, Header, Note};
 use super::repeats::History;
 use super::sections::Sections;
 use super::{Answer, Connection, Exchange, Ledger, Line, Noise, SectionId, SendId, Session};
@@ -33,6 +33,7 @@ pub(crate) struct Given {
     pub declared: Option<Declared>,
     pub profile: Option<Profile>,
     pub policy: Option<Policy>,
+    pub control: Option<Control>,
 }
 
 /// What happened to a session, in the order that its tracks need.
@@ -67,7 +68,7 @@ pub(super) struct Live {
 }
 
 #[derive(Default)]
-pub(crate) struct Builder {
+pub(super) struct Builder {
     pub(super) ledger: Ledger,
     pub(super) sections: Sections,
     /// The sections of each declared intent.
@@ -95,15 +96,23 @@ pub(crate) struct Builder {
 }
 
 impl Ledger {
-    pub(crate) fn read(input: impl Read, given: Given) -> Result<Self, LedgerError> {
+    /// `also` sees each entry, for a caller that tells the transcript as well.
+    pub(crate) fn read(
+        input: impl Read,
+        given: Given,
+        mut also: impl FnMut(Line, &Entry<'_>),
+    ) -> Result<Self, LedgerError> {
         let mut builder = Builder::new(given);
-        transcript::read(input, |line, entry| builder.visit(line, &entry))?;
+        transcript::read(input, |line, entry| {
+            also(line, &entry);
+            builder.visit(line, &entry);
+        })?;
         builder.finish()
     }
 }
 
 impl Builder {
-    pub(crate) fn new(given: Given) -> Self {
+    fn new(given: Given) -> Self {
         let mut builder = Self { given, ..Self::default() };
         builder.begin(Header::default());
         builder
@@ -114,6 +123,7 @@ impl Builder {
         header.declared = given.declared.unwrap_or(header.declared);
         header.profile = given.profile.or(header.profile);
         header.policy = given.policy.unwrap_or(header.policy);
+        self.baseline = Baseline::new(&given.control.unwrap_or_default());
         let mut intern = |name: &str, text: &str| self.sections.intern(name, &mask::text(text));
         self.intents = (header.declared.intents.iter())
             .map(|intent| intent.sections.iter().filter_map(|s| intern(&s.name, &s.text)).collect())
@@ -124,7 +134,7 @@ impl Builder {
         self.ledger.header = header;
     }
 
-    pub(crate) fn finish(mut self) -> Result<Ledger, LedgerError> {
+    fn finish(mut self) -> Result<Ledger, LedgerError> {
         if let Some(error) = self.error.take() {
             return Err(error);
         }
@@ -134,7 +144,7 @@ impl Builder {
         Ok(self.ledger)
     }
 
-    pub(crate) fn visit(&mut self, line: Line, entry: &Entry<'_>) {
+    fn visit(&mut self, line: Line, entry: &Entry<'_>) {
         match entry {
             Entry::Started { connection, command } => {
                 self.connection(line, *connection).command = command.clone()
@@ -196,10 +206,7 @@ impl Builder {
                 self.detailed = true;
                 self.begin(*header);
             }
-            Note::Control(control) => {
-                self.baseline = Baseline::new(&control);
-                self.ledger.control = Some(control);
-            }
+            Note::Control(control) => self.baseline = Baseline::new(&control),
             Note::Model(model::Event::Request(request)) => self.observe(line, &request),
             Note::Model(model::Event::Refused { host }) => drop(run.refused_hosts.insert(host)),
             Note::Model(model::Event::Unreadable { path, reason }) => {
@@ -243,7 +250,7 @@ impl Builder {
                 self.pending.insert((connection, json::parse(id).to_string()), (call, exchange));
             }
             (Side::Client, Message::Notification { method, params }) => {
-                drop(self.keep(line, connection, method, params))
+                self.keep(line, connection, method, params);
             }
             (Side::Agent, Message::Result { id, result }) => self.answer(line, connection, id, Ok(result)),
             (Side::Agent, Message::Error { id, error }) => self.answer(line, connection, id, Err(error)),

@@ -13,7 +13,7 @@ mod update;
 
 use std::collections::BTreeSet;
 
-pub(crate) use build::{Builder, Given, LedgerError};
+pub(crate) use build::{Given, LedgerError};
 pub(crate) use evidence::{BuiltIn, Copies, Observation};
 pub(crate) use sections::SectionId;
 pub(crate) use track::{Cell, Holding, Standing, Track};
@@ -46,7 +46,6 @@ pub(crate) struct Ledger {
     pub observations: Vec<Observation>,
     /// The client's calls, whole. Kept only where a snapshot or an expectation may need them.
     pub exchanges: Vec<Exchange>,
-    pub control: Option<Control>,
     pub run: RunFacts,
 }
 

@@ -11,5 +11,5 @@ mod tap;
 mod tests;
 
 pub(crate) use leash::{Leash, make_fifo};
-pub(crate) use recorder::{RecordError, Recording, exit_like, record};
+pub(crate) use recorder::{Recording, exit_like, record};
 pub(crate) use tap::Tap;

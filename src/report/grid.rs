@@ -13,7 +13,6 @@ pub(crate) struct Grid {
 /// One turn. Both lists have an entry for each section.
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
-    pub line: u64,
     pub turn: String,
     /// How the section stands on the wire, such as `spec`, `held` or `inline`.
     pub wire: Vec<String>,
@@ -45,7 +44,6 @@ impl Grid {
                     .map_or("-".into(), |(_, copies)| describe(*copies))
             };
             Row {
-                line: turn.line,
                 turn: format!(
                     "{} {:?}{}",
                     index + 1,

@@ -131,7 +131,7 @@ impl Finding {
         Self { fix: Some(fix.into()), ..self }
     }
 
-    pub(crate) fn as_note(self) -> Self {
+    pub(crate) fn into_note(self) -> Self {
         Self { level: Level::Note, ..self }
     }
 

@@ -72,7 +72,7 @@ fn in_turn(ledger: &Ledger, session: &Session, turn: &Turn, cell: &Cell) -> Opti
         (None, _) => {
             let finding = finding.at(held.inline.filter(|_| held.reached.is_some())?, "/params/prompt");
             Some(match held.compacted_since_inline {
-                true => Finding { side: Side::Client, ..finding.as_note() }
+                true => Finding { side: Side::Client, ..finding.into_note() }
                     .fix("send inline instructions again after a compaction"),
                 false => finding.fix("keep the session's history"),
             })

@@ -57,7 +57,7 @@ fn in_session(ledger: &Ledger, session: &Session) -> Option<Finding> {
             .detail("held", format!("from {}  (transcript line {})", send.place(), send.line))
             .fix("leave the instructions out of the prompts when a carrier has delivered them"),
         (Policy::EveryTurn, None) => {
-            RULE.finding(format!("every turn holds {sections}, as declared: {cost}")).as_note()
+            RULE.finding(format!("every turn holds {sections}, as declared: {cost}")).into_note()
         }
         (_, None) => RULE.finding(format!("the client sent {sections} again: {cost}")).fix(
             "send the instructions once per session, and again only after a failed turn or a compaction",

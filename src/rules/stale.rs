@@ -27,7 +27,7 @@ fn check(ledger: &Ledger) -> Vec<Finding> {
                     .fix("apply the latest instructions, at the next compaction at the latest"),
                 false => RULE
                     .finding("the agent defers {sections}, which it may until the next compaction")
-                    .as_note(),
+                    .into_note(),
             };
             Some(at_send(finding, send).detail("model", in_request(0, line)))
         });

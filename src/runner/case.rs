@@ -6,7 +6,7 @@ use std::time::Instant;
 use std::{env, io};
 
 use super::control::Measured;
-use super::{Case, Suite, baseline, fit};
+use super::{Acceptance, Case, Suite, baseline, fit};
 use crate::catalog::binding::{Binding, Occasion};
 use crate::catalog::instructions::Policy;
 use crate::catalog::plan::{Feature, Plan};
@@ -48,7 +48,7 @@ impl Suite {
         super::halt_if_interrupted();
         let start = Instant::now();
         let (scenario, agent) = (&self.scenarios[case.scenario], &self.agents[case.agent]);
-        let label = agent.label.clone().unwrap_or_else(|| agent.executable_name());
+        let label = agent.name();
         let mut result = CaseResult::new(
             [&scenario.name, &self.clients[case.client].name, &label],
             Verdict::inconclusive("not run"),
@@ -134,8 +134,16 @@ impl Suite {
             if let Some(folder) = folder {
                 let path =
                     folder.join(store::case_path(&result.scenario, &result.client, &result.agent, "snap"));
-                let compared = store::compare(&path, &body, self.conditions.model == ModelMode::Fake);
-                snapshot_finding(&compared).into_iter().for_each(|finding| result.verdict.add(finding));
+                let acceptance = self.selection.acceptance;
+                let compared = store::compare(
+                    &path,
+                    &body,
+                    self.conditions.model == ModelMode::Fake,
+                    acceptance == Acceptance::AtOnce,
+                );
+                snapshot_finding(&compared, acceptance)
+                    .into_iter()
+                    .for_each(|finding| result.verdict.add(finding));
                 result.snapshot = compared.ok();
             }
             result.view = self.selection.keep_views.then(|| View::of(ledger, body));
@@ -159,7 +167,7 @@ impl Suite {
 }
 
 /// Where a transcript goes that a message refers to: outside the user's project, and overwritten by its next run.
-pub(crate) fn transcript_folder() -> Option<PathBuf> {
+fn transcript_folder() -> Option<PathBuf> {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let mut project = DefaultHasher::new();
     env::current_dir().ok()?.hash(&mut project);
@@ -206,7 +214,10 @@ fn header(
     }
 }
 
-fn snapshot_finding(compared: &Result<store::Comparison, store::StoreError>) -> Option<Finding> {
+fn snapshot_finding(
+    compared: &Result<store::Comparison, store::StoreError>,
+    acceptance: Acceptance,
+) -> Option<Finding> {
     let finding = |message: String| Finding::new("snapshot", Level::Error, Side::Client, message);
     let message = match compared {
         Err(error) => return Some(finding(error.to_string())),
@@ -229,5 +240,9 @@ fn snapshot_finding(compared: &Result<store::Comparison, store::StoreError>) -> 
     } else {
         "if that is intended,"
     };
-    Some(finding(message).fix(format!("{first} accept it with `promptwire review{option}`")))
+    let how = match acceptance {
+        Acceptance::ByReview => format!("`promptwire review{option}`"),
+        _ => format!("`cargo insta review`, or test again with {}=1", Acceptance::VARIABLE),
+    };
+    Some(finding(message).fix(format!("{first} accept it with {how}")))
 }

@@ -51,10 +51,7 @@ impl Suite {
         let slot =
             self.controls.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         let script = MockScript { initialize, ..MockScript::default() };
-        slot.get_or_init(|| {
-            self.run_control(&self.agents[agent], options, &script).map(Arc::new).map_err(Arc::new)
-        })
-        .clone()
+        slot.get_or_init(|| self.run_control(&self.agents[agent], options, &script).map(Arc::new)).clone()
     }
 
     fn run_control(
@@ -62,8 +59,9 @@ impl Suite {
         agent: &Agent,
         options: &Map<String, Value>,
         script: &MockScript,
-    ) -> Result<Measured, Failed> {
-        let failed = |reason: String| Failed { verdict: Verdict::inconclusive(reason), transcript: None };
+    ) -> Result<Measured, Arc<Failed>> {
+        let failed =
+            |reason: String| Arc::new(Failed { verdict: Verdict::inconclusive(reason), transcript: None });
         // A real model's turn costs money, and shows no request.
         let plan = Plan::control(self.conditions.model != ModelMode::Real);
         let mut stage = Stage::new(&self.root, &self.conditions, agent, &plan, script)
@@ -92,8 +90,9 @@ impl Suite {
             return Ok(Measured::of(&ledger, agent));
         }
         verdict.reason = verdict.reason.map(|reason| format!("in a session with no instructions, {reason}"));
-        let name = agent.label.clone().unwrap_or_else(|| agent.executable_name());
-        Err(Failed { verdict, transcript: self.keep_transcript(&stage, [NAME, "reference", &name], true) })
+        let name = agent.name();
+        Err(Failed { verdict, transcript: self.keep_transcript(&stage, [NAME, "reference", &name], true) }
+            .into())
     }
 }
 

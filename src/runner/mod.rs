@@ -11,9 +11,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
-pub(crate) use case::transcript_folder;
 pub(crate) use suite::{
-    Case, DEFAULT_SNAPSHOTS, Selection, Suite, check_config, load_scenarios, select_agents,
+    Acceptance, Case, DEFAULT_SNAPSHOTS, Selection, Suite, check_config, load_scenarios, select_agents,
 };
 
 use crate::proxy::reap;

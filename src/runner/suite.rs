@@ -42,6 +42,21 @@ pub(crate) struct Selection {
     pub timeout: Option<Duration>,
     /// Keeps grids and payloads in the results, for a report that shows them.
     pub keep_views: bool,
+    pub acceptance: Acceptance,
+}
+
+/// How a new or changed snapshot gets accepted.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Acceptance {
+    #[default]
+    ByReview,
+    /// The user runs `cargo test`, and may have no `promptwire` command.
+    InTests,
+    AtOnce,
+}
+
+impl Acceptance {
+    pub(crate) const VARIABLE: &str = "PROMPTWIRE_ACCEPT";
 }
 
 /// One scenario, client and agent, by index.
@@ -151,7 +166,7 @@ impl Suite {
     /// `SCENARIO/CLIENT@AGENT`, before the case has run.
     pub(crate) fn name(&self, case: &Case) -> String {
         let agent = &self.agents[case.agent];
-        let agent = agent.label.clone().unwrap_or_else(|| agent.executable_name());
+        let agent = agent.name();
         format!("{}/{}@{agent}", self.scenarios[case.scenario].name, self.clients[case.client].name)
     }
 }

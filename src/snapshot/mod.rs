@@ -125,14 +125,12 @@ fn write_exchange(
     let session = opening
         .and_then(|opening| ledger.openings[opening].session)
         .filter(|_| exchange.answer == Answer::Accepted);
-    match (&exchange.answer, session) {
+    let outcome = match &exchange.answer {
         // The words of an error hold ids and paths, and belong to the agent.
-        (Answer::Refused(error), _) => drop(writeln!(body, "  => error {}", error.code)),
-        (_, Some(session)) => {
-            drop(writeln!(body, "  => {}", placeholders.session(&ledger.sessions[session].id)))
-        }
-        _ => {}
-    }
+        Answer::Refused(error) => Some(format!("error {}", error.code)),
+        _ => session.map(|session| placeholders.session(&ledger.sessions[session].id)),
+    };
+    body.extend(outcome.map(|outcome| format!("  => {outcome}\n")));
     body.push('\n');
     session
 }

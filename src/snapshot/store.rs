@@ -79,7 +79,12 @@ fn body_of(text: &str) -> Option<String> {
 }
 
 /// Compares, and leaves a pending file exactly when there is something to review.
-pub(crate) fn compare(path: &Path, body: &str, with_model: bool) -> Result<Comparison, StoreError> {
+pub(crate) fn compare(
+    path: &Path,
+    body: &str,
+    with_model: bool,
+    accept: bool,
+) -> Result<Comparison, StoreError> {
     let comparable = |body: &str| if with_model { body.into() } else { super::wire_only(body) };
     let stored = read(path)?;
     let diff = Diff::between(&comparable(stored.as_deref().unwrap_or_default()), &comparable(body));
@@ -95,6 +100,10 @@ pub(crate) fn compare(path: &Path, body: &str, with_model: bool) -> Result<Compa
         Status::Same => {}
         _ => write_atomically(&pending, format!("{HEADER}{body}").as_bytes(), 0o644)
             .map_err(failed("write", &pending))?,
+    }
+    if accept && status != Status::Same && !is_ci() {
+        Pending { path: path.into() }.accept()?;
+        return Ok(Comparison { path: path.into(), status: Status::Same, diff: None });
     }
     Ok(Comparison { path: path.into(), status, diff: (status != Status::Same).then_some(diff) })
 }

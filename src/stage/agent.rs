@@ -48,6 +48,11 @@ impl Agent {
         Self { label: None, profile: Profile::default(), command: Some(command.to_vec()) }
     }
 
+    /// What it is called before it has named itself.
+    pub(crate) fn name(&self) -> String {
+        self.label.clone().unwrap_or_else(|| self.executable_name())
+    }
+
     pub(crate) fn is_mock(&self) -> bool {
         self.command.is_none()
     }

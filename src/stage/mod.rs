@@ -24,7 +24,9 @@ use crate::{mock, text};
 use agent::Agent;
 use reentry::AgentLaunch;
 
-/// Time for an adapter to store its sessions before a restart.
+/// Some adapters store a turn a moment after it ends, and a restart before that would lose it.
+const TIME_TO_SAVE: Duration = Duration::from_millis(1500);
+/// From SIGTERM to SIGKILL, in a restart.
 const RESTART_GRACE: Duration = Duration::from_secs(3);
 
 /// What all cases of a run share.
@@ -58,6 +60,8 @@ pub(crate) struct Stage {
     pub workspace: PathBuf,
     pub transcript: PathBuf,
     pub timeout: Duration,
+    /// How long the agent may need, after a turn, to store its session.
+    pub time_to_save: Duration,
     writer: Writer,
     /// `None` means the user's own environment.
     bare_env: Option<BTreeMap<String, String>>,
@@ -162,12 +166,15 @@ impl Stage {
         }
         .write(&folder)?;
 
+        let time_to_save =
+            if agent.is_mock() || agent.profile.launch.saves_at_once { Duration::ZERO } else { TIME_TO_SAVE };
         let (timeout, agent_name) = (conditions.timeout, agent.executable_name());
         Ok(Self {
             folder,
             workspace,
             transcript,
             timeout,
+            time_to_save,
             writer,
             bare_env,
             user_env,
@@ -258,7 +265,7 @@ impl Stage {
             Err(Halt::Refused) | Ok(()) => {}
         }
         self.end();
-        self.ledger()
+        self.ledger(Given::default())
     }
 
     /// Copies the transcript to where it outlasts the run.
@@ -273,9 +280,9 @@ impl Stage {
             .map(|()| path)
     }
 
-    pub(crate) fn ledger(&self) -> Result<Ledger, LedgerError> {
+    pub(crate) fn ledger(&self, given: Given) -> Result<Ledger, LedgerError> {
         let mut ledger =
-            Ledger::read(File::open(&self.transcript).map_err(ReadError::from)?, Given::default())?;
+            Ledger::read(File::open(&self.transcript).map_err(ReadError::from)?, given, |_, _| {})?;
         if self.writer.failed() {
             ledger.run.gap.get_or_insert((0, "the transcript could not be written".into()));
         }

@@ -77,14 +77,17 @@ pub(crate) fn run_mock(mut setup: mock::Setup) -> Exit {
 pub(crate) fn play_part_if_asked() {
     let mut arguments = env::args_os().skip(1);
     let (Some(part), Some(file)) = (arguments.next(), arguments.next()) else { return };
-    let play: fn(&[u8]) -> Result<Exit, Box<dyn Error>> = match part.to_str() {
-        Some(AS_RECORDER) => |json| serde_json::from_slice::<AgentLaunch>(json)?.run(),
-        Some(AS_MOCK) => |json| Ok(run_mock(serde_json::from_slice(json)?)),
+    let ended = match part.to_str() {
+        Some(AS_RECORDER) => read(file.as_ref()).and_then(AgentLaunch::run),
+        Some(AS_MOCK) => read(file.as_ref()).map(run_mock),
         _ => return,
     };
-    let ended = fs::read(file).map_err(Into::into).and_then(|json| play(&json));
     proxy::exit_like(ended.unwrap_or_else(|error| {
         eprintln!("promptwire: {error}");
         Exit::Code(CANNOT_START)
     }))
+}
+
+fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Result<T, Box<dyn Error>> {
+    Ok(serde_json::from_slice(&fs::read(file)?)?)
 }

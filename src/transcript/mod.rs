@@ -15,7 +15,8 @@ pub(crate) mod tests;
 mod traffic;
 mod writer;
 
-pub(crate) use entry::*;
+pub use entry::Side;
+pub(crate) use entry::{ConnectionId, Entry, Exit, Message};
 pub(crate) use format::Connection;
 pub(crate) use lines::{LINE_LIMIT, Lines, each_chunk};
 pub(crate) use reader::{ReadError, read};

@@ -138,7 +138,7 @@ fn nothing_to_judge(ledger: &Ledger) -> Option<String> {
     let followed = ledger.tracks().any(|(_, track)| !track.cells.is_empty());
     if !followed && ledger.turns().all(|turn| turn.repeat.is_none()) {
         return Some(
-            "found no instructions and no repeated text; declare the instructions, with --static FILE".into(),
+            "found no instructions and no repeated text; if there are instructions in the user turn, declare them (`check --static FILE`)".into(),
         );
     }
     let (session, track) = ledger.tracks().find(|(session, track)| {

@@ -116,12 +116,14 @@ impl Verdict {
     }
 }
 
+/// The verdict on a ledger that cannot be judged in full.
+pub(crate) fn doubts(ledger: &Ledger) -> Option<Verdict> {
+    doubt::doubt(ledger).map(|doubt| Verdict { stderr: stderr(ledger), ..Verdict::inconclusive(doubt) })
+}
+
 pub(crate) fn judge(ledger: &Ledger, levels: &Levels) -> Verdict {
-    let mut verdict = match (doubt::skip(ledger), doubt::doubt(ledger)) {
-        (Some(skip), None) => Verdict::skipped(skip),
-        (_, Some(doubt)) => Verdict { stderr: stderr(ledger), ..Verdict::inconclusive(doubt) },
-        (None, None) => Verdict::bare(Outcome::Pass, None),
-    };
+    let without_doubts = || doubt::skip(ledger).map_or(Verdict::bare(Outcome::Pass, None), Verdict::skipped);
+    let mut verdict = doubts(ledger).unwrap_or_else(without_doubts);
     // Across a gap, what looks missing may only be unrecorded.
     if ledger.run.gap.is_none() {
         let mut findings = findings(ledger, verdict.is_complete());

@@ -1,0 +1,146 @@
+//! A folder of scenarios as the tests of a `harness = false` target.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+
+use crate::catalog::config::Config;
+use crate::report::paint::Page;
+use crate::report::{Status, human};
+use crate::runner::{Acceptance, Case, Custody, DEFAULT_SNAPSHOTS, Selection, Suite};
+use crate::stage::reentry;
+use crate::verdict::Outcome;
+
+/// Runs a folder of scenarios as named tests, one for each scenario, client and agent.
+///
+/// It is the whole `main` of a test target with `harness = false`, under `cargo test` or nextest. The test
+/// binary starts itself again as the recorder and the mock, so `main` must print nothing before [`run`].
+/// A `promptwire.yaml` in the package's folder applies as it does on the command line.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     promptwire::Harness::new("tests/scenarios").run()
+/// }
+/// ```
+///
+/// A new or changed snapshot fails its test. Accept it with `cargo insta review`, with `promptwire review`,
+/// or by running the tests with `PROMPTWIRE_ACCEPT=1`.
+///
+/// [`run`]: Harness::run
+#[must_use]
+pub struct Harness {
+    selection: Selection,
+}
+
+impl Harness {
+    /// The scenarios in this folder, which is relative to the package. `built-in` is the built-in suite.
+    pub fn new(scenarios: impl Into<PathBuf>) -> Self {
+        Self { selection: Selection::default() }.scenarios(scenarios)
+    }
+
+    /// Adds another folder of scenarios, or `built-in`.
+    pub fn scenarios(mut self, scenarios: impl Into<PathBuf>) -> Self {
+        self.selection.paths.push(scenarios.into());
+        self
+    }
+
+    /// Where the snapshots are. The default is the config's folder, else `snapshots` beside the scenarios.
+    pub fn snapshots(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.selection.snapshots = Some(folder.into());
+        self
+    }
+
+    /// Adds a client: `reference` (the default), `acpx`, or the path of a binding.
+    pub fn client(mut self, client: impl Into<String>) -> Self {
+        self.selection.clients.push(client.into());
+        self
+    }
+
+    /// Replaces the client's program, such as with `env!("CARGO_BIN_EXE_my-client")`. With no
+    /// [`client`](Harness::client), the program is a driver, and gets the plan as a JSON file.
+    pub fn client_command(mut self, command: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let words: Vec<String> = command.into_iter().map(Into::into).collect();
+        self.selection.client_command = Some(crate::text::shell_words(&words));
+        self
+    }
+
+    /// Adds an agent: `mock:claude`, `claude` for the real one, or the path of a profile. The default is
+    /// the mocks that each scenario names.
+    pub fn agent(mut self, agent: impl Into<String>) -> Self {
+        self.selection.agents.push(agent.into());
+        self
+    }
+
+    /// Launches the agent with this command, such as `[env!("CARGO_BIN_EXE_my-adapter")]`.
+    pub fn agent_command(mut self, command: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.selection.agent_command = command.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Makes the reference client use this carrier, and fails an agent that lacks it.
+    pub fn require(mut self, carrier: impl Into<String>) -> Self {
+        self.selection.require = Some(carrier.into());
+        self
+    }
+
+    /// Runs the tests that the command line selects, and gives the exit code for `main`.
+    pub fn run(self) -> ExitCode {
+        reentry::play_part_if_asked();
+        self.run_tests().unwrap_or_else(|error| {
+            eprintln!("error: {}", crate::text::printable(&error.to_string()));
+            ExitCode::from(Status::BadInput as u8)
+        })
+    }
+
+    fn run_tests(mut self) -> Result<ExitCode, Box<dyn std::error::Error>> {
+        let arguments = Arguments::from_args();
+        let configured = Config::find(Path::new(""))?.and_then(|(config, _)| config.snapshots);
+        let beside = self
+            .selection
+            .paths
+            .iter()
+            .find(|path| path.exists())
+            .map(|path| path.with_file_name(DEFAULT_SNAPSHOTS));
+        self.selection.snapshots = self.selection.snapshots.or(configured).or(beside);
+        let is_asked =
+            std::env::var_os(Acceptance::VARIABLE).is_some_and(|value| !value.is_empty() && value != "0");
+        self.selection.acceptance = if is_asked { Acceptance::AtOnce } else { Acceptance::InTests };
+
+        let custody = Custody::take()?;
+        let suite = Arc::new(Suite::resolve(self.selection, custody.root())?);
+        if !arguments.list {
+            suite.build()?;
+        }
+        let trial = |case: &Case| {
+            let (suite, case) = (suite.clone(), *case);
+            Trial::ignorable_test(suite.name(&case), move || run_case(&suite, &case))
+        };
+        let conclusion = libtest_mimic::run(&arguments, suite.cases.iter().map(trial).collect());
+        // nextest asks for one test at a time, and one skip says nothing about the rest.
+        let is_whole_run = !arguments.list
+            && !arguments.ignored
+            && !arguments.bench
+            && conclusion.num_filtered_out == 0
+            && !arguments.exact;
+        if is_whole_run && conclusion.num_passed + conclusion.num_failed == 0 {
+            eprintln!("error: nothing was judged: every case was skipped");
+            return Ok(ExitCode::from(Status::CouldNotJudge as u8));
+        }
+        Ok(conclusion.exit_code())
+    }
+}
+
+fn run_case(suite: &Suite, case: &Case) -> Result<Completion, Failed> {
+    let result = suite.run_case(case);
+    match result.verdict.outcome {
+        Outcome::Pass => Ok(Completion::Completed),
+        Outcome::Skip => Ok(Completion::Ignored { reason: result.verdict.reason }),
+        Outcome::Fail | Outcome::Inconclusive => {
+            let mut page = Page::new(false);
+            human::result(&mut page, &result);
+            Err(page.take().into())
+        }
+    }
+}

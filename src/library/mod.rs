@@ -1,0 +1,28 @@
+//! The public library: scenarios as named tests, and a mock for a test that drives its own client.
+
+mod bridge;
+mod harness;
+mod mock_agent;
+mod recording;
+
+pub use harness::Harness;
+pub use mock_agent::{MockAgent, MockAgentBuilder};
+pub use recording::{Instructions, Judgement, Recording};
+
+/// Why a mock could not start, or a recording could not be read.
+#[derive(thiserror::Error)]
+#[error("{0}")]
+pub struct Error(Box<dyn std::error::Error + Send + Sync>);
+
+impl Error {
+    fn new(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self(cause.into())
+    }
+}
+
+// Tests show errors through `unwrap` and `?`, and a YAML excerpt is no use with its newlines escaped.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, formatter)
+    }
+}
