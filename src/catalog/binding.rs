@@ -100,6 +100,8 @@ pub(crate) struct Unclaimed {
     pub modes: Vec<Mode>,
     /// Carriers that it never uses. It skips scenarios that pin one, and agents that offer no other.
     pub carriers: Vec<String>,
+    /// Protocol versions that it hangs up on. It skips mocks that answer with one whatever they are asked.
+    pub protocols: Vec<u64>,
 }
 
 impl Layered for Binding {

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Task;
+use crate::acp;
 use crate::catalog::instructions::Mode;
 use crate::catalog::plan::{Action, Prompt};
 
@@ -28,6 +29,7 @@ pub(super) fn plan(task: &Task<'_>, agent: &str, workspace: &Path) -> Value {
             "cancel": prompt.cancelled(),
             "may_fail": prompt.may_fail(),
             "agent_exits": prompt.crashes(),
+            "command": acp::slash_command(&prompt.text).is_some(),
             "compacts": prompt.compacts,
         })
     };
@@ -48,6 +50,11 @@ pub(super) fn plan(task: &Task<'_>, agent: &str, workspace: &Path) -> Value {
             json!({"do": "raw", "method": request.method, "params": request.params})
         }
     };
+    // A driver then has one way to let go of its agent, whether that is still running or not.
+    let with_restart = |action: &Action| {
+        let crashes = matches!(action, Action::Prompt(prompt) if prompt.crashes());
+        std::iter::once(step(action)).chain(crashes.then(|| step(&Action::Restart)))
+    };
     json!({
         "version": 1,
         "scenario": task.header.scenario,
@@ -55,6 +62,6 @@ pub(super) fn plan(task: &Task<'_>, agent: &str, workspace: &Path) -> Value {
         "cwd": workspace.to_string_lossy(),
         "options": task.options,
         "meta": task.meta,
-        "steps": task.plan.actions.iter().map(step).collect::<Value>(),
+        "steps": task.plan.actions.iter().flat_map(with_restart).collect::<Value>(),
     })
 }

@@ -43,7 +43,21 @@ pub(super) fn before_start(
     let derails = agent.profile.derailed_by_model_error
         && plan.prompts().any(|prompt| prompt.model == Behaviour::Error);
     skip_if(derails, || "after a model error, the agent's replies run one turn behind".into())?;
+    let version =
+        imposed_version(scenario, agent).filter(|version| client.unclaimed.protocols.contains(version));
+    if let Some(version) = version {
+        return Err(format!(
+            "the agent insists on protocol version {version}, which the client does not claim"
+        )
+        .into());
+    }
     if client.is_reference() { Ok(()) } else { claimed(scenario, client) }
+}
+
+/// The version that a mock answers with in place of negotiating one.
+fn imposed_version(scenario: &Scenario, agent: &Agent) -> Option<u64> {
+    let scripted = scenario.file.mock.iter().map(|script| &script.initialize);
+    scripted.chain([&agent.profile.initialize]).find_map(|patch| patch.get("protocolVersion")?.as_u64())
 }
 
 fn claimed(scenario: &Scenario, client: &Binding) -> Result<(), Skip> {
@@ -177,10 +191,15 @@ pub(super) fn carrier<'a>(
             None => {
                 let unclaimed = &client.unclaimed.carriers;
                 let is_claimed = |name: &&str| unclaimed.iter().all(|unclaimed| unclaimed != name);
-                let possible: Vec<&str> =
-                    fitting.iter().copied().chain((mode == Mode::Append).then_some(INLINE)).collect();
-                let lacks = !possible.is_empty() && !possible.iter().any(is_claimed);
-                skip_if(lacks, || {
+                let possible: Vec<&str> = match mode {
+                    Mode::Append => fitting.into_iter().chain([INLINE]).collect(),
+                    Mode::Replace if !fitting.is_empty() => fitting,
+                    // The client has to refuse, if it is meant for this agent at all.
+                    Mode::Replace => {
+                        offers.iter().map(|offer| offer.carrier.as_str()).chain([INLINE]).collect()
+                    }
+                };
+                skip_if(!possible.iter().any(is_claimed), || {
                     format!("the client claims none of the agent's carriers: {}", possible.join(", "))
                 })?;
             }
