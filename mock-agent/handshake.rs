@@ -7,7 +7,7 @@ use crate::acp::Handshake;
 use crate::catalog::profile::{Fault, Protocol, Reopening};
 use crate::json;
 
-pub(super) fn answer(setup: &Setup, request: &Value) -> Handshake {
+pub(crate) fn handshake(setup: &Setup, request: &Value) -> Handshake {
     let profile = &setup.profile;
     let protocol = if request["info"].is_object() { profile.protocol } else { Protocol::V1 };
     let name = Some(&profile.identity.name).filter(|name| !name.is_empty()).unwrap_or(&profile.name);

@@ -21,6 +21,7 @@ use crate::acp::{self, Handshake, RpcError};
 use crate::catalog::profile::{Fault, Profile, Protocol};
 use crate::catalog::scenario::{MockAction, MockScript};
 use crate::wire;
+pub(crate) use handshake::handshake;
 use memory::Memory;
 pub(crate) use memory::built_in_prompt;
 
@@ -143,7 +144,7 @@ impl Agent {
         let outcome = match (self.setup.script.refuses.get(method), self.handshake.get()) {
             (Some(code), _) => Err(RpcError::new(*code, format!("{method} is refused, as scripted"))),
             _ if method == "initialize" => {
-                Ok(self.handshake.get_or_init(|| handshake::answer(&self.setup, params)).0.clone())
+                Ok(self.handshake.get_or_init(|| handshake(&self.setup, params)).0.clone())
             }
             (_, None) => Err(RpcError::new(-32600, "Call initialize first")),
             _ if method == acp::PROMPT => return self.start_turn(id, params, turns),

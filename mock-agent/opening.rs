@@ -37,10 +37,10 @@ impl Agent {
         if !params["cwd"].is_string() {
             return Err(invalid("cwd is missing"));
         }
-        let given: Vec<Taken> = self.take(handshake, None, params)?.into_iter().collect();
+        let given: Vec<Taken> = self.take(handshake, None, params)?;
         let mut memory = match reopens {
             None => Memory { in_force: given.clone(), configured: given, ..Memory::default() },
-            Some(_) => self.reopen(session_id(params), given)?,
+            Some(how) => self.reopen(how, session_id(params), given)?,
         };
         let profile = &self.setup.profile;
         let wanted = profile.options_at.as_ref().and_then(|at| params.pointer(at)?["model"].as_str());
@@ -63,12 +63,12 @@ impl Agent {
     }
 
     /// As with the real adapters, a session is stored only once it has had a turn.
-    fn reopen(&self, id: &str, given: Vec<Taken>) -> Result<Memory, RpcError> {
+    fn reopen(&self, how: Reopening, id: &str, given: Vec<Taken>) -> Result<Memory, RpcError> {
         let mut memory = self
             .with_session(id, |memory| memory.clone())
             .or_else(|error| Memory::load(&self.setup.state, id).ok_or(error))?;
         let reopened = &self.setup.profile.reopened;
-        let lasts = if given.is_empty() { reopened.without } else { reopened.changed };
+        let lasts = if given.is_empty() { reopened.without_on(how) } else { reopened.changed };
         if lasts != Lasts::ForGood && !self.has(Fault::Stale) {
             memory.configured = given;
         }
@@ -103,25 +103,26 @@ impl Agent {
         }
     }
 
-    /// The instructions in a request: those of the best carrier that has any.
+    /// The instructions in a request: those of the best carrier that has any, and of those that stack.
     fn take(
         &self,
         handshake: &Handshake,
         method: Option<&str>,
         params: &Value,
-    ) -> Result<Option<Taken>, RpcError> {
+    ) -> Result<Vec<Taken>, RpcError> {
         let profile = &self.setup.profile;
         let mut offers = handshake.offers(profile);
         offers.sort_by_key(|offer| !offer.wins);
-        let mut best = None;
+        let (mut best, mut stacked) = (None, Vec::new());
         for offer in &offers {
             if let Ok(carrier) = profile.carrier(&offer.carrier)
                 && carrier.method.as_deref() == method
             {
-                best = best.or(self.take_from(offer, carrier, params)?);
+                let taken = self.take_from(offer, carrier, params)?;
+                if offer.stacks { stacked.extend(taken) } else { best = best.or(taken) }
             }
         }
-        Ok(best)
+        Ok(best.into_iter().chain(stacked).collect())
     }
 
     fn take_from(&self, offer: &Offer, carrier: &Carrier, params: &Value) -> Result<Option<Taken>, RpcError> {
@@ -170,7 +171,7 @@ impl Agent {
         }
         let taken = self.take(handshake, Some(method), params)?;
         self.with_session(session_id(params), |memory| {
-            if let Some(taken) = taken {
+            for taken in taken {
                 memory.configured.retain(|earlier| earlier.slot != taken.slot);
                 memory.configured.push(taken);
                 memory.refresh();

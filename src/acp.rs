@@ -134,6 +134,7 @@ pub(crate) struct Offer {
     /// The agent itself says so, and not only its profile.
     pub advertised: bool,
     pub wins: bool,
+    pub stacks: bool,
 }
 
 impl Handshake {
@@ -166,6 +167,7 @@ impl Handshake {
                     modes: carrier.advertised_modes(&self.0, self.protocol() as u8),
                     advertised: true,
                     wins: false,
+                    stacks: false,
                 },
             )
         };
@@ -182,6 +184,7 @@ impl Handshake {
                 modes: r.modes.clone(),
                 advertised: false,
                 wins: r.wins,
+                stacks: r.stacks,
             });
         advertised(true)
             .filter(|offer| !offer.modes.is_empty())

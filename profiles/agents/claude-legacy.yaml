@@ -6,6 +6,7 @@ reads:
   - { carrier: meta-append, modes: [append] }
   - { carrier: claude-options, modes: [replace], wins: true }
 reopened: { without: gone, changed: gone }
+models: [default, "sonnet[1m]", "opus[1m]", haiku]
 derailed_by_model_error: true
 launch:
   command: [claude-agent-acp]

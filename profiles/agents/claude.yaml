@@ -6,11 +6,11 @@ reads:
   - { carrier: meta-string, modes: [replace] }
   - { carrier: meta-append, modes: [append] }
   - { carrier: claude-options, modes: [replace], wins: true }
-  - { carrier: jetbrains-air, modes: [append] }
+  - { carrier: jetbrains-air, modes: [append], stacks: true }
 reopens: [load, resume, fork]
 reopened: { without: until-compaction, changed: until-compaction }
 compaction: { command: /compact, automatic: true }
-models: [default, sonnet, haiku]
+models: [default, opus, fable, sonnet, haiku]
 options_at: /_meta/claudeCode/options
 launch:
   command: [claude-agent-acp]

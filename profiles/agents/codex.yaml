@@ -3,11 +3,11 @@ identity: { name: "@agentclientprotocol/codex-acp", version: 2.14.1 }
 api: responses
 reads:
   - { carrier: spec, modes: [append], role: developer, advertised: true }
-  - { carrier: jetbrains-air, modes: [append], role: developer }
+  - { carrier: jetbrains-air, modes: [append], role: developer, stacks: true }
 reopens: [load, resume, fork]
-reopened: { without: until-compaction, changed: until-compaction, switch_refreshes: true }
+reopened: { without: until-compaction, changed: until-compaction, fork_without: for-good, switch_refreshes: true }
 compaction: { command: /compact, automatic: true }
-models: [small, large]
+models: [gpt-6.3-astra, gpt-6.2-sol, gpt-6.2-astra, gpt-6.1-terra, gpt-6.1-sol]
 launch:
   command: [codex-acp]
   install: npm install -g @agentclientprotocol/codex-acp

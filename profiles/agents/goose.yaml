@@ -4,7 +4,7 @@ reads:
   - { carrier: goose-method, modes: [append, replace] }
 reopens: [load]
 compaction: { command: /compact, automatic: true }
-models: [small, large]
+models: [fake-model, gpt-6-luna, gpt-6-sol, gpt-6-astra, gpt-5.6]
 launch:
   command: [goose, acp]
   install: npm install -g @aaif/goose-binary-linux-x64, and put its bin/goose on PATH

@@ -205,6 +205,7 @@ impl Carrier {
     pub(crate) fn example(&self, mode: Mode) -> String {
         let mut params = json!({});
         self.write(&mut params, mode, &["..."]);
+        params.sort_all_objects();
         match &self.method {
             Some(method) => format!("{method} with {params}"),
             None => params.to_string(),

@@ -119,6 +119,9 @@ pub(crate) struct Reading {
     /// This carrier beats all others in the same request, although clients should not prefer it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub wins: bool,
+    /// It applies this carrier as well as the best of the others in the same request.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stacks: bool,
     /// It refuses longer text, and any value that is no string.
     #[serde(default, skip_serializing_if = "is_default")]
     pub max_bytes: Option<usize>,
@@ -174,6 +177,9 @@ pub(crate) struct Reopened {
     pub without: Lasts,
     /// When the reopening has different ones.
     pub changed: Lasts,
+    /// When a fork has none, if that differs from `without`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fork_without: Option<Lasts>,
     /// A model switch ends `until-compaction` too.
     #[serde(skip_serializing_if = "is_default")]
     pub switch_refreshes: bool,
@@ -342,5 +348,11 @@ impl Identity {
 impl std::fmt::Display for Identity {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(format!("{} {}", self.name, self.version).trim())
+    }
+}
+
+impl Reopened {
+    pub(crate) fn without_on(&self, how: Reopening) -> Lasts {
+        self.fork_without.filter(|_| how == Reopening::Fork).unwrap_or(self.without)
     }
 }

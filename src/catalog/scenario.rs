@@ -14,6 +14,18 @@ use super::source::{Source, is_path};
 use super::{InputError, embedded, yaml};
 use crate::model::Behaviour;
 
+const METHODS: [&str; 9] = [
+    "initialize",
+    "session/new",
+    "session/load",
+    "session/resume",
+    "session/fork",
+    "session/prompt",
+    "session/cancel",
+    "session/list",
+    "session/close",
+];
+
 /// One scenario. It states intent, so the same file drives any client against any agent.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(rename = "Scenario"))]
@@ -206,6 +218,18 @@ impl Scenario {
         {
             let message = format!("`{pointer}` is no JSON pointer; write it like /_meta/systemPrompt");
             return Err(yaml::at_word(&source, pointer, message));
+        }
+        // A check that no request of a misspelled method is sent could never fail.
+        for method in file.expect.keys().filter(|method| !METHODS.contains(&method.as_str())) {
+            if let Some(near) = crate::text::nearest(method, METHODS)
+                .filter(|near| strsim::damerau_levenshtein(near, method) <= 2)
+            {
+                return Err(yaml::at_word(
+                    &source,
+                    method,
+                    format!("unknown method `{method}`; did you mean `{near}`?"),
+                ));
+            }
         }
         for name in file.agents.iter().filter(|name| !is_path(name)) {
             let known = Source::find("profile", embedded::AGENTS, name, &source.folder);

@@ -127,14 +127,15 @@ impl Builder {
                 Some(asked) => offers[rank].modes.contains(&asked).then_some(asked),
                 None => offers[rank].modes.first().copied().filter(|_| carrier.mode.is_none()),
             });
+            let stacks = rank.is_some_and(|rank| offers[rank].stacks);
             let claim = match effect {
-                Some(_) if taken => Claim::Shadowed,
+                Some(_) if taken && !stacks => Claim::Shadowed,
                 Some(mode) => Claim::Reads(mode),
                 None if profile.is_known() => Claim::Unread,
                 None => Claim::Unknown,
             };
             let sections = self.sections_in(name, &load.texts, &mut known);
-            taken |= effect.is_some() && !sections.is_empty();
+            taken |= effect.is_some() && !stacks && !sections.is_empty();
             self.ledger.sends.push(Send {
                 line,
                 connection: id,

@@ -90,8 +90,6 @@ fn measure<T>(run: &Finished<T>, tried: &Tried, text: &str, asked: Mode) -> Meas
 
 pub(super) struct Found<'a> {
     forms: Vec<(Form<'a>, Measure)>,
-    /// Carriers that beat the best one in the same request.
-    winners: Vec<&'a str>,
 }
 
 /// The second round of sends.
@@ -108,10 +106,7 @@ impl<'a> Sent<'a> {
             let measure = measure(&self.run, tried, &form.text(), form.mode);
             (form, measure)
         };
-        Ok(Found {
-            forms: self.forms.iter().cloned().zip(&self.run.value).map(measured).collect(),
-            winners: Vec::new(),
-        })
+        Ok(Found { forms: self.forms.iter().cloned().zip(&self.run.value).map(measured).collect() })
     }
 }
 
@@ -190,15 +185,6 @@ impl<'a> Found<'a> {
         })
     }
 
-    pub(super) fn settle_precedence(&mut self, together: &Together<'a>) {
-        self.winners = together
-            .pairs
-            .iter()
-            .filter(|(_, through)| *through == [false, true])
-            .map(|(name, _)| *name)
-            .collect();
-    }
-
     pub(super) fn by_key(&self) -> BTreeMap<String, Measure> {
         self.forms.iter().map(|(form, measure)| (form.key.clone(), *measure)).collect()
     }
@@ -218,7 +204,12 @@ impl<'a> Found<'a> {
         together.pairs.iter().map(pair).chain(invalid).collect()
     }
 
-    pub(super) fn readings(&self, handshake: &Handshake, base: &Profile) -> Vec<Reading> {
+    pub(super) fn readings(
+        &self,
+        together: &Together<'_>,
+        handshake: &Handshake,
+        base: &Profile,
+    ) -> Vec<Reading> {
         let delivered: Vec<_> = self.delivered().collect();
         let reading = |same: &[&(Form<'_>, Measure)]| {
             let (form, measure) = same[0];
@@ -236,7 +227,8 @@ impl<'a> Found<'a> {
                     .carrier
                     .advertised_modes(&handshake.0, handshake.protocol() as u8)
                     .is_empty(),
-                wins: self.winners.contains(&form.name),
+                wins: together.pairs.contains(&(form.name, [false, true])),
+                stacks: together.pairs.contains(&(form.name, [true, true])),
                 max_bytes: base
                     .reads
                     .iter()

@@ -123,6 +123,11 @@ impl<'a> Sessions<'a> {
         Ok(Self { peer: Peer::connect(stage, profile)?, ids: Vec::new() })
     }
 
+    pub(super) fn add(&mut self, id: &str) -> usize {
+        self.ids.push(id.into());
+        self.ids.len() - 1
+    }
+
     /// Opens a session and runs a turn in it, unless the agent refuses the instructions.
     pub(super) fn try_out(
         &mut self,
@@ -134,8 +139,7 @@ impl<'a> Sessions<'a> {
             Err(error) if error.wants_login() => return Err(peer::refused(acp::NEW_SESSION, &error)),
             Err(error) => return Ok(Err(error)),
         };
-        self.ids.push(opened.id);
-        let session = self.ids.len() - 1;
+        let session = self.add(&opened.id);
         match opened.method_refused {
             Some(error) => Ok(Err(error)),
             None => self.turn(session).map(|()| Ok(session)),

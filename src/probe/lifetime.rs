@@ -9,6 +9,7 @@ use crate::catalog::profile::{Compaction, Lasts, Reopened, Reopening};
 use crate::client::peer::{self, Peer};
 use crate::ledger::note::Control;
 use crate::model::Api;
+use crate::stage::Halt;
 use crate::verdict::Verdict;
 
 /// What sessions with no instructions show.
@@ -68,65 +69,109 @@ pub(super) struct Kept {
 const FIRST: &str = "Mention the first rule in every answer.";
 const CHANGED: &str = "Mention the changed rule in every answer.";
 
-/// Each is a session, with what its reopening holds. The last has a model switch in place of a compaction.
-const TRIALS: [(&str, Option<&str>); 4] = [
-    ("reopened with the same", Some(FIRST)),
-    ("reopened without", None),
-    ("reopened with changed", Some(CHANGED)),
-    ("reopened without, then a model switch", None),
-];
-const SWITCH: usize = 3;
+/// One session's reopening, and what is done to the session after the next turn.
+#[derive(Clone, Copy, PartialEq)]
+enum Trial {
+    Same,
+    Without,
+    Changed,
+    WithoutThenSwitch,
+    ForkWithout,
+}
+
+impl Trial {
+    fn text(self) -> Option<&'static str> {
+        match self {
+            Self::Same => Some(FIRST),
+            Self::Changed => Some(CHANGED),
+            _ => None,
+        }
+    }
+
+    fn describe(self, lasts: Lasts) -> (String, String) {
+        let name = match self {
+            Self::Same => "reopened with the same",
+            Self::Without => "reopened without",
+            Self::Changed => "reopened with changed",
+            Self::WithoutThenSwitch => "reopened without, then a model switch",
+            Self::ForkWithout => "forked without",
+        };
+        let fate = match lasts {
+            Lasts::Gone => "is gone at once",
+            Lasts::UntilCompaction if self == Self::WithoutThenSwitch => "is gone after the switch",
+            Lasts::UntilCompaction => "stays until compaction",
+            Lasts::ForGood => "stays",
+        };
+        (name.into(), format!("the earlier text {fate}"))
+    }
+
+    /// Reopens the session and runs the trial's turns. Gives the session that they ran in.
+    fn run(
+        self,
+        sessions: &mut Sessions<'_>,
+        from: usize,
+        how: Reopening,
+        form: &Form<'_>,
+        basics: &Basics,
+    ) -> Result<usize, Halt> {
+        let deliveries = Vec::from_iter(self.text().map(|text| form.delivery(text)));
+        let opened = sessions.peer.open(Some((how, &sessions.ids[from])), Value::Null, &deliveries)?;
+        let opened = opened.map_err(|error| peer::refused(how.method(), &error))?;
+        let session = if how == Reopening::Fork { sessions.add(&opened.id) } else { from };
+        sessions.turn(session)?;
+        match (self, ModelOption::read(&opened.result), &basics.compaction.command) {
+            (Self::WithoutThenSwitch, Some(mut models), _) => {
+                sessions.peer.switch_model(&opened.id, &mut models)?
+            }
+            (Self::WithoutThenSwitch, ..) | (.., None) => {}
+            (.., Some(command)) => drop(sessions.say(session, command)?),
+        }
+        sessions.turn(session).map(|()| session)
+    }
+}
 
 pub(super) fn reopenings(lab: &Lab<'_>, basics: &Basics, form: Option<&Form<'_>>) -> Result<Kept, Failure> {
     let how = [Reopening::Load, Reopening::Resume].into_iter().find(|how| basics.handshake.can(*how));
     let Some((form, how)) = form.zip(how) else { return Ok(Kept::default()) };
-    let trials = &TRIALS[..if basics.models.len() > 1 { TRIALS.len() } else { SWITCH }];
+    let mut trials = vec![Trial::Same, Trial::Without, Trial::Changed];
+    trials.extend((basics.models.len() > 1).then_some(Trial::WithoutThenSwitch));
     let run = lab.run(|stage| {
         let mut sessions = Sessions::connect(stage, lab.profile)?;
-        for _ in trials {
-            sessions.begin(&[form.delivery(FIRST)])?;
+        let begun: Vec<usize> =
+            trials.iter().map(|_| sessions.begin(&[form.delivery(FIRST)])).collect::<Result<_, _>>()?;
+        let mut ran = Vec::new();
+        if basics.handshake.can(Reopening::Fork) {
+            ran.push((
+                Trial::ForkWithout,
+                Trial::ForkWithout.run(&mut sessions, begun[0], Reopening::Fork, form, basics)?,
+            ));
         }
         let Sessions { peer, ids } = sessions;
         peer.shut_down();
         let mut sessions = Sessions { peer: Peer::connect(stage, lab.profile)?, ids };
-        for (session, (_, text)) in trials.iter().enumerate() {
-            let (id, deliveries) =
-                (sessions.ids[session].clone(), Vec::from_iter(text.map(|text| form.delivery(text))));
-            let opened = sessions.peer.open(Some((how, &id)), Value::Null, &deliveries)?;
-            let opened = opened.map_err(|error| peer::refused(how.method(), &error))?;
-            sessions.turn(session)?;
-            match (ModelOption::read(&opened.result), &basics.compaction.command) {
-                (Some(mut models), _) if session == SWITCH => sessions.peer.switch_model(&id, &mut models)?,
-                (_, Some(command)) if session != SWITCH => drop(sessions.say(session, command)?),
-                _ => {}
-            }
-            sessions.turn(session)?;
+        for (trial, session) in trials.iter().zip(begun) {
+            ran.push((*trial, trial.run(&mut sessions, session, how, form, basics)?));
         }
-        Ok(())
+        Ok(ran)
     })?;
     let lasts = |session: usize| {
-        let turns = &run.session(session).turns;
-        match [turns.get(1), turns.last()]
-            .map(|turn| turn.is_some_and(|turn| run.copies(turn, FIRST).total() > 0))
-        {
-            [false, _] => Lasts::Gone,
-            [true, false] => Lasts::UntilCompaction,
+        let ordinary = run.session(session).turns.iter().rev().filter(|turn| turn.is_ordinary());
+        match ordinary.take(2).map(|turn| run.copies(turn, FIRST).total() > 0).collect::<Vec<_>>()[..] {
             [true, true] => Lasts::ForGood,
+            [false, true] => Lasts::UntilCompaction,
+            _ => Lasts::Gone,
         }
     };
-    let describe = |session: usize| match (lasts(session), session) {
-        (Lasts::Gone, _) => "the earlier text is gone at once",
-        (Lasts::UntilCompaction, SWITCH) => "the earlier text is gone after the switch",
-        (Lasts::UntilCompaction, _) => "the earlier text stays until compaction",
-        (Lasts::ForGood, _) => "the earlier text stays",
+    let of = |wanted: Trial| {
+        run.value.iter().find(|(trial, _)| *trial == wanted).map(|(_, session)| lasts(*session))
     };
-    let switch_refreshes = trials.len() > SWITCH && lasts(SWITCH) == Lasts::UntilCompaction;
     Ok(Kept {
-        reopened: Reopened { without: lasts(1), changed: lasts(2), switch_refreshes },
-        observed: trials
-            .iter()
-            .enumerate()
-            .map(|(session, (name, _))| (name.to_string(), describe(session).into()))
-            .collect(),
+        reopened: Reopened {
+            without: of(Trial::Without).unwrap_or_default(),
+            changed: of(Trial::Changed).unwrap_or_default(),
+            fork_without: of(Trial::ForkWithout).filter(|fork| Some(*fork) != of(Trial::Without)),
+            switch_refreshes: of(Trial::WithoutThenSwitch) == Some(Lasts::UntilCompaction),
+        },
+        observed: run.value.iter().map(|(trial, session)| trial.describe(lasts(*session))).collect(),
     })
 }

@@ -18,7 +18,7 @@ use crate::transcript::mask;
 use crate::verdict::Verdict;
 use lab::Lab;
 
-/// Enough for a client to find a second model in the mock.
+/// Enough for a client to choose from in the mock. A single model is no choice, and is left out.
 const MODELS_KEPT: usize = 5;
 
 /// What became of one way of sending instructions.
@@ -74,14 +74,13 @@ pub(crate) fn probe(
     let lab = Lab::new(root, conditions, agent);
     let (basics, sent) = lab::both(jobs, || lifetime::basics(&lab), || carriers::send_each(&lab));
     let basics = basics?;
-    let mut found = sent?.read(&basics)?;
+    let found = sent?.read(&basics)?;
     let (kept, together) = lab::both(
         jobs,
         || lifetime::reopenings(&lab, &basics, found.best()),
         || found.together(&lab, &basics),
     );
     let (kept, together) = (kept?, together?);
-    found.settle_precedence(&together);
 
     let (handshake, base) = (&basics.handshake, &agent.profile);
     let mut initialize = Map::new();
@@ -94,11 +93,11 @@ pub(crate) fn probe(
         protocol: handshake.protocol(),
         initialize,
         api: basics.api,
-        reads: found.readings(handshake, base),
+        reads: found.readings(&together, handshake, base),
         reopens: Reopening::ALL.into_iter().filter(|how| handshake.can(*how)).collect(),
         reopened: kept.reopened,
         compaction: basics.compaction.clone(),
-        models: basics.models.iter().take(MODELS_KEPT).cloned().collect(),
+        models: basics.models.iter().filter(|_| basics.models.len() > 1).take(MODELS_KEPT).cloned().collect(),
         // The rest cannot be seen from outside, and stays as it was given.
         ..base.clone()
     };

@@ -25,12 +25,20 @@ fn check(ledger: &Ledger) -> Vec<Finding> {
             let finding = RULE
                 .finding(format!("the model got {{sections}} {} times in one request", copies.total()))
                 .detail("model", format!("{}; {allowed} allowed", in_request(copies.total(), *line)));
-            let sent_twice =
-                |send: &Send| send.sections.iter().filter(|section| **section == track.section).count() > 1;
+            let sent_twice = |send: &Send| {
+                let same_request = session
+                    .sends
+                    .iter()
+                    .map(|other| &ledger.sends[*other])
+                    .filter(|other| other.line == send.line);
+                let read =
+                    same_request.filter(|other| other.promised().is_some()).flat_map(|other| &other.sections);
+                read.filter(|section| **section == track.section).count() > 1
+            };
             Some(match send {
                 Some(send) if sent_twice(send) => Finding {
                     side: Side::Client,
-                    ..at_send(finding, send).fix("put each section in the carrier once")
+                    ..at_send(finding, send).fix("send each section once, on one carrier")
                 },
                 Some(send) => at_send(finding, send)
                     .fix("store the instructions once per session, and overwrite them on a reopening"),

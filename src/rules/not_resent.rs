@@ -32,7 +32,8 @@ fn check(ledger: &Ledger) -> Vec<Finding> {
                 let opening = &ledger.openings[index];
                 let send = ledger.send(held).filter(|send| send.answer == Answer::Accepted)?;
                 let stored =
-                    ledger.connections[opening.connection].profile.reopened.without == Lasts::ForGood;
+                    ledger.connections[opening.connection].profile.reopened.without_on(opening.reopens?)
+                        == Lasts::ForGood;
                 (made_up_for != Some(index) && !stored).then(|| {
                     RULE.finding(format!("{} leaves out {{sections}}", opening.method()))
                         .at(opening.line, "/params")
