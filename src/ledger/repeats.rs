@@ -1,6 +1,7 @@
 //! Finds text that recurs across one session's prompts, when nobody has said what to look for.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 /// Shorter runs recur by chance, and cost little.
@@ -16,11 +17,13 @@ const BYTES_KEPT: usize = 256 << 10;
 pub(super) struct History {
     earlier: Vec<Earlier>,
     last_was_kept: bool,
+    /// Of the whole latest prompt that was long enough.
+    last_hash: Option<u64>,
 }
 
 struct Earlier {
     text: Vec<u8>,
-    windows: HashMap<u64, usize, std::hash::BuildHasherDefault<Unchanged>>,
+    windows: HashMap<u64, usize, BuildHasherDefault<Unchanged>>,
 }
 
 /// The keys are hashes already.
@@ -72,8 +75,11 @@ impl History {
             kept.drain(BYTES_KEPT / 2..kept.len() - BYTES_KEPT / 2);
             kept.shrink_to_fit();
         }
-        let is_retry = self.earlier.last().is_some_and(|last| last.text == kept);
-        self.last_was_kept = kept.len() >= SHORTEST_RUN && !is_retry;
+        let mut is_retry = || {
+            let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(prompt);
+            self.last_hash.replace(hash) == Some(hash)
+        };
+        self.last_was_kept = kept.len() >= SHORTEST_RUN && !is_retry();
         if !self.last_was_kept {
             return Vec::new();
         }
@@ -110,6 +116,7 @@ impl History {
     pub(super) fn forget_last(&mut self) {
         if std::mem::take(&mut self.last_was_kept) {
             self.earlier.pop();
+            self.last_hash = None;
         }
     }
 }

@@ -19,6 +19,8 @@ mod not_resent;
 mod repeated;
 mod stale;
 mod support;
+#[cfg(test)]
+mod tests;
 mod unadvertised;
 mod unread_carrier;
 mod valid_rejected;

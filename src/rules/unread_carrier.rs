@@ -24,7 +24,8 @@ fn check(ledger: &Ledger) -> Vec<Finding> {
     let mut findings = each_track(ledger, |session, track| {
         let (turn, cell) = ordinary(session, track).find(|(_, cell)| cell.held.send.is_some())?;
         let send = ledger.send(&cell.held).filter(|send| send.promised().is_none())?;
-        if track.last.mentions > 0 || track.last.reached.is_some() {
+        // A misshapen send is for `malformed`.
+        if send.defect.is_some() || track.last.mentions > 0 || track.last.reached.is_some() {
             return None;
         }
         let requests: usize = track.cells.iter().map(|cell| cell.model.len()).sum();

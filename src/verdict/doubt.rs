@@ -135,6 +135,9 @@ fn nothing_to_judge(ledger: &Ledger) -> Option<String> {
     if !ledger.turns().any(Turn::is_ordinary) {
         return Some("no session in it got an ordinary prompt".into());
     }
+    if ledger.header.model == ModelMode::Fake && !ledger.has_model_evidence() {
+        return Some("no turn reached the model and finished".into());
+    }
     let followed = ledger.tracks().any(|(_, track)| !track.cells.is_empty());
     if !followed && ledger.turns().all(|turn| turn.repeat.is_none()) {
         return Some(
