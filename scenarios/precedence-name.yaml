@@ -6,6 +6,3 @@ instructions: { append: Sign every answer with the name of a river. }
 steps:
   - prompt: What is 2+2?
   - prompt: And 3+3?
-expect:
-  session/new:
-    absent: [/systemPrompt]

@@ -154,13 +154,13 @@ pub(super) fn carrier<'a>(
     let offer = |name: &str| offers.iter().find(|offer| offer.carrier == name);
     let pinned = scenario.file.carrier.as_deref();
     if let Some(required) = required {
+        skip_if(pinned.is_some_and(|pinned| pinned != required), || {
+            format!("it is about another carrier than `{required}`")
+        })?;
         if required != INLINE && offer(required).is_none() {
             let reason = format!("the agent does not offer `{required}`, which is required");
             return Err(Skip { reason, required: true });
         }
-        skip_if(pinned.is_some_and(|pinned| pinned != required), || {
-            format!("it is about another carrier than `{required}`")
-        })?;
     }
     let carrier = pinned.or(required);
     if let Some(name) = carrier.filter(|name| *name != INLINE) {

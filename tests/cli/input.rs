@@ -1,0 +1,45 @@
+//! A mistake in a file or an option gets the place, the cause and exit code 2.
+
+use crate::project::Project;
+
+macro_rules! refuses {
+    ($($name:ident: $scenario:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            insta::assert_snapshot!(Project::new().write("s.yaml", $scenario).output("run s.yaml", 2));
+        }
+    )*};
+}
+
+refuses! {
+    unknown_key: "instructons: { append: Be kind. }\nsteps: [prompt: Hello]\n";
+    unknown_step: "instructions: { append: Be kind. }\nsteps:\n  - promt: Hello\n";
+    unknown_key_in_a_section: "instructions:\n  append:\n    - { name: a, txt: Be kind. }\nsteps: [prompt: Hello]\n";
+    unknown_agent: "agents: [spec, cluade]\ninstructions: { append: Be kind. }\nsteps: [prompt: Hello]\n";
+    unknown_carrier: "carrier: meta-apend\ninstructions: { append: Be kind. }\nsteps: [prompt: Hello]\n";
+    unknown_rule: "instructions: { append: Be kind. }\nsteps: [prompt: Hello]\nfindings: { may: [repeted] }\n";
+    unknown_session: "instructions: { append: Be kind. }\nsteps:\n  - turn: { text: Hello, session: b }\n";
+    no_pointer: "instructions: { append: Be kind. }\nsteps: [prompt: Hello]\nexpect:\n  session/new: { absent: [_meta.x] }\n";
+    unknown_method: "instructions: { append: Be kind. }\nsteps: [prompt: Hello]\nexpect:\n  session/nwe: { count: 0 }\n";
+    no_prompt: "instructions: { append: Be kind. }\nsteps: [restart]\n";
+    nothing_to_check: "steps: [prompt: Hello]\n";
+    missing_file: "instructions:\n  append: { file: persona.md }\nsteps: [prompt: Hello]\n";
+    reopening_too_early: "instructions: { append: Be kind. }\nsteps:\n  - load: {}\n  - prompt: Hello\n";
+}
+
+#[test]
+fn bad_options() {
+    let lines = [
+        "run --agent cluade",
+        "run --agent spec",
+        "run --agent mock:claude -- ./adapter",
+        "run --client apcx",
+        "run --require spce",
+        "run missing",
+        "explain droped",
+        "probe",
+    ];
+    let transcript: String =
+        lines.iter().map(|line| format!("$ {line}\n{}", Project::new().output(line, 2))).collect();
+    insta::assert_snapshot!(transcript);
+}
