@@ -26,6 +26,10 @@ class Session:
     delivered: bool = False
 
 
+def blocks(texts):
+    return [schema.TextContentBlock(type="text", text=text) for text in texts]
+
+
 class Callbacks:
     async def request_permission(self, **_):
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
@@ -83,7 +87,7 @@ class Driver:
         # The SDK puts unknown keyword arguments in _meta.
         params = {"cwd": self.plan["cwd"], "mcp_servers": [], **self.plan["meta"]}
         if texts and field:
-            params["system_prompt"] = schema.SystemPrompt(mode=mode, content=list(map(acp.text_block, texts)))
+            params["system_prompt"] = schema.SystemPrompt(mode=mode, content=blocks(texts))
         inline = [] if field else texts
 
         how = step["do"]
@@ -109,7 +113,7 @@ class Driver:
         # Text ahead of a slash command would keep it from firing.
         due = not session.delivered and not step["command"]
         texts = [*(session.inline if due else []), step["text"]]
-        turn = asyncio.create_task(self.agent.prompt(session_id=session.id, prompt=list(map(acp.text_block, texts))))
+        turn = asyncio.create_task(self.agent.prompt(session_id=session.id, prompt=blocks(texts)))
         while step["cancel"] and not (await asyncio.wait([turn], timeout=0.5))[0]:
             await self.agent.cancel(session_id=session.id)
         try:
