@@ -1,0 +1,1 @@
+filters: [hex-ids, timestamps]

@@ -1,0 +1,106 @@
+//! Builds `examples/downstream` as its owner would, and runs its tests: sound, and then broken.
+
+mod live;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use live::{PROMPTWIRE, repository, stdout};
+use predicates::str::contains;
+
+const TESTS_PER_TARGET: [usize; 2] = [4, 5];
+
+/// A copy of the example, at a fixed place in the target folder so that its builds are cached.
+struct Project {
+    folder: PathBuf,
+    cache: tempfile::TempDir,
+}
+
+fn target_folder() -> &'static Path {
+    Path::new(PROMPTWIRE).ancestors().nth(2).unwrap()
+}
+
+impl Project {
+    fn copy() -> Self {
+        let folder = target_folder().join("downstream");
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(&folder).unwrap();
+        let files = ["Cargo.toml", "promptwire.yaml", "src", "tests"];
+        stdout(
+            Command::new("cp")
+                .current_dir(repository("examples/downstream"))
+                .arg("-R")
+                .args(files)
+                .arg(&folder),
+        );
+        // Our own versions, whose builds are there already.
+        fs::copy(repository("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+        let project = Self { folder, cache: tempfile::tempdir().unwrap() };
+        project.replace("Cargo.toml", r#""../..""#, &format!("{:?}", repository("")));
+        project
+    }
+
+    fn replace(&self, file: &str, old: &str, new: &str) {
+        let path = self.folder.join(file);
+        let text = fs::read_to_string(&path).unwrap();
+        assert!(text.contains(old), "{file} does not hold {old}");
+        fs::write(path, text.replace(old, new)).unwrap();
+    }
+
+    fn cargo(&self, arguments: &str) -> Assert {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(&self.folder).args(arguments.split(' '));
+        cargo.env("CARGO_TARGET_DIR", target_folder()).env("XDG_CACHE_HOME", self.cache.path());
+        cargo
+            .env("CI", "1")
+            .env("CARGO_TERM_COLOR", "never")
+            .env_remove("INSTA_UPDATE")
+            .env_remove("PROMPTWIRE_ACCEPT");
+        cargo.output().unwrap().assert()
+    }
+
+    /// The tests that passed under nextest.
+    fn nextest(&self, arguments: &str) -> Vec<String> {
+        let run = self.cargo(&format!("nextest run --status-level=pass{arguments}")).success();
+        let stderr = String::from_utf8_lossy(&run.get_output().stderr);
+        let passes =
+            stderr.lines().filter(|line| ["PASS", "LEAK"].iter().any(|word| line.trim().starts_with(word)));
+        passes.filter_map(|line| Some(line.rsplit_once(' ')?.1.to_owned())).collect()
+    }
+
+    fn assert_both_styles_fail(&self, why: &[&str]) {
+        for target in ["scenarios", "mock_agent"] {
+            let failed = self.cargo(&format!("test --test {target}")).failure();
+            why.iter().fold(failed, |failed, words| failed.stdout(contains(*words)));
+        }
+    }
+}
+
+#[test]
+#[ignore = "builds another crate, and needs cargo-nextest"]
+fn the_example_passes_both_styles_of_test_until_its_client_is_broken() {
+    let project = Project::copy();
+    let passed = project.cargo("test").success();
+    TESTS_PER_TARGET
+        .iter()
+        .fold(passed, |run, count| run.stdout(contains(format!("ok. {count} passed; 0 failed"))));
+
+    let mut whole = project.nextest("");
+    let halves = [1, 2].map(|half| project.nextest(&format!(" --partition count:{half}/2")));
+    assert_eq!(whole.len(), TESTS_PER_TARGET.iter().sum::<usize>());
+    assert!(halves.iter().all(|half| !half.is_empty()));
+    let mut joined = halves.concat();
+    joined.sort();
+    whole.sort();
+    assert_eq!(joined, whole);
+
+    project.replace("src/lib.rs", "session.undelivered.clear();", "");
+    project.replace(
+        "src/lib.rs",
+        r#"["systemPrompt"] = json!({"append""#,
+        r#"["claudeCode"]["systemPrompt"] = json!({"append""#,
+    );
+    project.assert_both_styles_fail(&["error[repeated]", "`base`", "claudeCode"]);
+}
