@@ -3,37 +3,46 @@
 use std::io::{self, Read, Write};
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::json;
-use crate::transcript::{LINE_LIMIT, Lines, each_chunk};
+use crate::transcript::{LINE_LIMIT, Lines, each_chunk, too_deep, too_long};
 
-/// Visits each message until the input ends or `visit` fails. Other lines are for the rules to report.
+/// Visits each message until the input ends, `visit` fails, or a line is past a limit, which is an error of
+/// the kind `InvalidData`. Other lines are for the rules to report.
 pub(crate) fn each_message<E: From<io::Error>>(
     input: impl Read,
     mut visit: impl FnMut(Value) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut lines = Lines::new(LINE_LIMIT);
-    let mut deliver = |messages: Vec<Value>| {
-        messages.into_iter().filter(|m| m["jsonrpc"] == "2.0").try_for_each(&mut visit)
+    let mut deliver = |line: Option<&[u8]>| {
+        let messages = line.ok_or_else(|| too_long(LINE_LIMIT)).and_then(parse);
+        let messages = messages.map_err(|limit| io::Error::new(io::ErrorKind::InvalidData, limit))?;
+        messages.into_iter().filter(|message| message["jsonrpc"] == "2.0").try_for_each(&mut visit)
     };
+    let mut outcome = Ok(());
     each_chunk(input, |chunk| {
-        let mut messages = Vec::new();
-        lines.feed(chunk, |line| parse(line.unwrap_or_default(), &mut messages));
-        deliver(messages)
+        lines.feed(chunk, |line| {
+            if outcome.is_ok() {
+                outcome = deliver(line.ok());
+            }
+        });
+        std::mem::replace(&mut outcome, Ok(()))
     })?;
-    let mut last = Vec::new();
-    lines.finish(|line| parse(line.unwrap_or_default(), &mut last));
-    deliver(last)
+    lines.finish(|line| outcome = deliver(line.ok()));
+    outcome
 }
 
-fn parse(line: &[u8], messages: &mut Vec<Value>) {
-    let line = String::from_utf8_lossy(line);
-    let line = line.trim_start_matches('\u{feff}').trim_start();
-    if line.starts_with(['{', '[']) {
-        match json::parse(line) {
-            Value::Array(batch) => messages.extend(batch),
-            message => messages.push(message),
-        }
+/// It takes what the transcript takes, or a program of ours would act on a line that the verdict cannot see.
+fn parse(line: &[u8]) -> Result<Vec<Value>, String> {
+    let line = str::from_utf8(line).unwrap_or_default().trim_start_matches('\u{feff}').trim_ascii();
+    if !line.starts_with(['{', '[']) || serde_json::from_str::<&RawValue>(line).is_err() {
+        return Ok(Vec::new());
+    }
+    match json::parse(line) {
+        Value::Null => Err(too_deep()),
+        Value::Array(batch) => Ok(batch),
+        message => Ok(vec![message]),
     }
 }
 

@@ -183,17 +183,22 @@ pub(crate) struct SectionSpec {
 impl SectionSpec {
     pub(crate) fn resolve(&self, source: &Source, default_name: &str) -> Result<Section, InputError> {
         let name = self.name.clone().or(self.file.as_deref().map(stem)).unwrap_or(default_name.into());
+        let make_room = |bytes: usize, word: &str| {
+            let limit =
+                format!("the sections of one file are limited to {} MiB in all", MAX_FILE_BYTES >> 20);
+            if source.has_room_for(bytes) { Ok(()) } else { Err(yaml::at_word(source, word, limit)) }
+        };
         let text = match (&self.text, &self.file, self.filler) {
-            (Some(text), None, None) => text.clone(),
-            // Whether the editor ended the file with a newline must not change the payload.
-            (None, Some(file), None) => read_text(&source.folder.join(file))
-                .map_err(|error| yaml::at_word(source, &file.to_string_lossy(), error))?
-                .trim()
-                .to_owned(),
-            (None, None, Some(bytes)) if bytes as u64 <= MAX_FILE_BYTES => filler(bytes),
-            (None, None, Some(_)) => {
-                return Err(yaml::at_word(source, "filler", format!("the limit is {MAX_FILE_BYTES} bytes")));
+            (Some(text), None, None) => make_room(text.len(), "text").map(|()| text.clone())?,
+            (None, Some(file), None) => {
+                let word = file.to_string_lossy();
+                let text =
+                    read_text(&source.folder.join(file)).map_err(|e| yaml::at_word(source, &word, e))?;
+                make_room(text.len(), &word)?;
+                // Whether the editor ended the file with a newline must not change the payload.
+                text.trim().to_owned()
             }
+            (None, None, Some(bytes)) => make_room(bytes, "filler").map(|()| filler(bytes))?,
             _ => {
                 let message = format!("section `{name}` needs exactly one of `text`, `file` and `filler`");
                 return Err(yaml::at_word(source, &name, message));

@@ -6,6 +6,7 @@ pub(crate) mod config;
 pub(crate) mod instructions;
 pub(crate) mod plan;
 pub(crate) mod profile;
+mod prose;
 pub(crate) mod scenario;
 pub(crate) mod source;
 pub(crate) mod yaml;

@@ -1,8 +1,9 @@
 //! Finding a data file by name or path, and following `extends`.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -15,11 +16,25 @@ const MAX_EXTENDS: usize = 16;
 
 /// A text file as people save it: the BOM and the style of line ends carry no meaning.
 pub(crate) fn read_text(path: &Path) -> Result<String, InputError> {
-    let mut text = String::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
-    if read.map_err(|source| InputError::Unreadable { path: path.into(), source })? as u64 > MAX_FILE_BYTES {
-        return Err(InputError::TooLarge { path: path.into() });
+    read_text_within(path, MAX_FILE_BYTES).map_err(|source| match source.kind() {
+        io::ErrorKind::FileTooLarge => InputError::TooLarge { path: path.into() },
+        _ => InputError::Unreadable { path: path.into(), source },
+    })
+}
+
+pub(crate) fn read_text_within(path: &Path, limit: u64) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        let message = format!("it is larger than the limit of {} MiB", limit >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
+    let text = str::from_utf8(&bytes).map_err(|error| {
+        let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1;
+        io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!("line {line} is not UTF-8; save the file as UTF-8"),
+        )
+    })?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
@@ -40,12 +55,20 @@ pub(crate) struct Source {
     /// What relative paths inside it start from.
     pub folder: PathBuf,
     pub text: String,
+    /// The size of the sections that it has named so far.
+    section_bytes: AtomicU64,
 }
 
 impl Source {
     pub(crate) fn file(path: &Path) -> Result<Self, InputError> {
         let folder = path.parent().unwrap_or(path).to_owned();
-        Ok(Self { name: stem(path), file: path.display().to_string(), folder, text: read_text(path)? })
+        Ok(Self {
+            name: stem(path),
+            file: path.display().to_string(),
+            folder,
+            text: read_text(path)?,
+            section_bytes: 0.into(),
+        })
     }
 
     pub(crate) fn embedded(name: &str, text: &str) -> Self {
@@ -54,6 +77,7 @@ impl Source {
             file: format!("built-in {name}"),
             folder: PathBuf::new(),
             text: text.into(),
+            section_bytes: 0.into(),
         }
     }
 
@@ -70,6 +94,12 @@ impl Source {
         found
             .map(|(name, text)| Self::embedded(name, text))
             .ok_or_else(|| InputError::unknown(kind, reference, files.iter().map(|(name, _)| *name)))
+    }
+
+    /// A few lines can name any amount of text, so the limit is on all of a file's sections together.
+    pub(super) fn has_room_for(&self, bytes: usize) -> bool {
+        let bytes = (bytes as u64).min(MAX_FILE_BYTES + 1);
+        self.section_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes <= MAX_FILE_BYTES
     }
 
     pub(crate) fn invalid(&self, message: impl ToString) -> InputError {
@@ -98,6 +128,9 @@ pub(crate) trait Layered: DeserializeOwned + serde::Serialize {
 fn layers<T: Layered>(source: &Source, depth: usize) -> Result<Map<String, Value>, InputError> {
     let mut own: T = yaml::parse(source)?;
     let written: Map<String, Value> = yaml::parse(source)?;
+    if written.is_empty() {
+        return Err(source.invalid(format!("this {} is empty", T::KIND)));
+    }
     let blank = serde_json::to_value(&own).map_err(|error| source.invalid(error))?;
     own.anchor(source)?;
     let own = serde_json::to_value(&own).map_err(|error| source.invalid(error))?;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::process::CommandExt;
+use std::io;
+use std::os::unix::fs::FileExt;
 use std::process::Stdio;
 use std::sync::mpsc;
 use std::thread;
@@ -26,11 +26,15 @@ const STDERR_KEPT_BYTES: u64 = 16 << 10;
 
 pub(crate) fn run(stage: &Stage, task: &Task<'_>, binding: &Binding) -> Result<(), Halt> {
     let agent = stage.agent_executable().map_err(cannot("write the agent's launcher"))?.display().to_string();
+    stage.secrets.learn_arguments(&[&binding.command[..], &binding.arguments].concat());
+    binding.env.iter().for_each(|(name, value)| stage.secrets.learn_if_secret(name, value));
     let mut client = Bound { stage, task, binding, agent, groups: Vec::new() };
     let outcome = match &binding.steps {
         Some(steps) => client.run_steps(steps),
         None => client.run_driver(),
     };
+    // A recorder that is killed with its client could not store the end of the agent's stderr.
+    stage.kill_agents();
     for group in client.groups {
         let _ = kill_process_group(group, Signal::KILL);
     }
@@ -51,6 +55,19 @@ fn cannot(what: &'static str) -> impl Fn(io::Error) -> Halt {
     move |error| Halt::Trouble(format!("cannot {what}: {error}"))
 }
 
+/// A command that did not come to its own end.
+struct Unfinished {
+    halt: Halt,
+    /// `None` if it never ran.
+    stderr: Option<String>,
+}
+
+impl From<Halt> for Unfinished {
+    fn from(halt: Halt) -> Self {
+        Self { halt, stderr: None }
+    }
+}
+
 struct Bound<'a> {
     stage: &'a Stage,
     task: &'a Task<'a>,
@@ -67,8 +84,8 @@ impl Bound<'_> {
         std::fs::write(&path, plan.to_string()).map_err(cannot("write the plan"))?;
         let mut arguments = self.expand(&self.binding.arguments, "", "", None);
         arguments.push(path.display().to_string());
-        let exit = self.execute(&arguments, self.task.plan.actions.len())?;
-        self.accept(exit, false)
+        let ended = self.execute(&arguments, self.task.plan.actions.len());
+        self.accept(ended, false)
     }
 
     fn run_steps(&mut self, steps: &StepArguments) -> Result<(), Halt> {
@@ -109,7 +126,10 @@ impl Bound<'_> {
             // With its agent gone, a client has nothing to wait for.
             self.stage.kill_agents();
             for session in sessions {
-                let _ = self.execute(&self.arguments(cleanup, session, "", None), 1);
+                // Its exit says nothing about the case, but one that hangs would do so for every session.
+                if self.execute(&self.arguments(cleanup, session, "", None), 1).is_err() {
+                    break;
+                }
             }
         }
         outcome
@@ -125,13 +145,19 @@ impl Bound<'_> {
     ) -> Result<(), Halt> {
         let template =
             template.ok_or_else(|| Halt::Skip("the binding has no command for one of the steps".into()))?;
-        let exit = self.execute(&self.arguments(template, session, words, instructions), 1)?;
-        self.accept(exit, may_fail)
+        let ended = self.execute(&self.arguments(template, session, words, instructions), 1);
+        self.accept(ended, may_fail)
     }
 
-    fn accept(&self, exit: ClientExit, may_fail: bool) -> Result<(), Halt> {
+    fn accept(&self, ended: Result<ClientExit, Unfinished>, may_fail: bool) -> Result<(), Halt> {
+        let exit = ended.map_err(|Unfinished { halt, stderr }| {
+            if let Some(stderr) = stderr {
+                self.note(ClientExit { status: Exit::Signal(Signal::KILL.as_raw()), stderr });
+            }
+            halt
+        })?;
         let (status, refused) = (exit.status, self.task.header.refusal(&exit).is_some());
-        self.stage.note(&Note::ClientExited(exit));
+        self.note(exit);
         match status {
             _ if refused => Err(Halt::Refused),
             Exit::Code(0) => Ok(()),
@@ -141,6 +167,18 @@ impl Bound<'_> {
             ))),
             _ => Err(Halt::Trouble(format!("the client ended with {status}"))),
         }
+    }
+
+    /// The words of a refusal stay unmasked, since the verdict looks for them.
+    fn note(&self, exit: ClientExit) {
+        let (header, scrub) = (self.task.header, |text| self.stage.secrets.scrub_log(text));
+        let stderr = match header.refusal(&exit).map(|occasion| &header.refusals[&occasion].stderr) {
+            Some(words) if !words.is_empty() => {
+                exit.stderr.split(words).map(scrub).collect::<Vec<_>>().join(words)
+            }
+            _ => scrub(&exit.stderr),
+        };
+        self.stage.note(&Note::ClientExited(ClientExit { status: exit.status, stderr }));
     }
 
     fn arguments(
@@ -189,15 +227,14 @@ impl Bound<'_> {
         template.iter().flat_map(expand).collect()
     }
 
-    fn execute(&mut self, arguments: &[String], steps: usize) -> Result<ClientExit, Halt> {
+    fn execute(&mut self, arguments: &[String], steps: usize) -> Result<ClientExit, Unfinished> {
         // A file, since a detached child of the client would hold a pipe open.
-        let mut stderr =
-            tempfile::tempfile_in(&self.stage.folder).map_err(cannot("keep the client's stderr"))?;
+        let stderr = tempfile::tempfile_in(&self.stage.folder).map_err(cannot("keep the client's stderr"))?;
         let mut command = self.stage.command(&self.binding.command[0]);
         command.args(&self.binding.command[1..]).args(arguments);
         command.envs(environment::for_launcher(&self.binding.command)).envs(&self.binding.env);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).process_group(0);
-        let spawned = stderr.try_clone().and_then(|file| command.stderr(file).spawn());
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+        let spawned = stderr.try_clone().and_then(|file| self.stage.spawn(command.stderr(file)));
         let mut child = spawned.map_err(cannot("start the client"))?;
         let group = Pid::from_child(&child);
         self.groups.push(group);
@@ -206,25 +243,26 @@ impl Bound<'_> {
             .spawn(move || report.send(child.wait()))
             .map_err(cannot("watch the client"))?;
         let ended = Deadline::new(self.stage, steps).watching(&stderr).next(&exits, "the client to exit");
-        let stderr = tail(&mut stderr).unwrap_or_default();
+        let stderr = tail(&stderr).unwrap_or_default();
         match ended {
             Ok(Some(Ok(status))) => Ok(ClientExit { status: status.into(), stderr }),
-            Ok(_) => Err(Halt::Trouble("lost track of the client".into())),
+            Ok(_) => Err(Halt::Trouble("lost track of the client".into()).into()),
             Err(halt) => {
+                self.stage.kill_agents();
                 let _ = kill_process_group(group, Signal::KILL);
-                self.stage.note(&Note::ClientExited(ClientExit {
-                    status: Exit::Signal(Signal::KILL.as_raw()),
-                    stderr,
-                }));
-                Err(halt)
+                Err(Unfinished { halt, stderr: Some(stderr) })
             }
         }
     }
 }
 
-fn tail(file: &mut File) -> io::Result<String> {
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(STDERR_KEPT_BYTES)))?;
-    let mut bytes = Vec::new();
-    file.take(STDERR_KEPT_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+fn tail(file: &File) -> io::Result<String> {
+    let length = file.metadata()?.len();
+    let start = length.saturating_sub(STDERR_KEPT_BYTES);
+    let mut bytes = vec![0; (length - start) as usize];
+    // The client shares the file's position, and may still be writing.
+    file.read_exact_at(&mut bytes, start)?;
+    // Half a secret would not be recognised.
+    let cut_word = bytes.iter().take_while(|byte| start > 0 && !byte.is_ascii_whitespace()).count();
+    Ok(String::from_utf8_lossy(&bytes[cut_word..]).into_owned())
 }

@@ -3,6 +3,7 @@
 pub(crate) mod bound;
 mod driver;
 pub(crate) mod peer;
+mod pipes;
 pub(crate) mod reference;
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -15,8 +16,10 @@ use crate::catalog::profile::Profile;
 use crate::ledger::note::{Header, Note};
 use crate::stage::{Halt, Stage};
 
-/// A transcript that grows past this is a flood, and would fill the disk before the timeout.
-const MAX_TRANSCRIPT_BYTES: u64 = 512 << 20;
+/// More than this in one step is a flood, which would fill the disk before the timeout.
+const MAX_STEP_BYTES: u64 = 128 << 20;
+/// For a driver, whose steps we cannot tell apart.
+const MAX_PLAN_BYTES: u64 = 2 << 30;
 const SIZE_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What a client is asked to do.
@@ -36,6 +39,8 @@ pub(crate) struct Deadline<'a> {
     allowed: Duration,
     start: Instant,
     size_checked: Instant,
+    allowed_bytes: u64,
+    transcript_start: u64,
     /// Another file that a program could flood.
     output: Option<&'a std::fs::File>,
 }
@@ -48,6 +53,8 @@ impl<'a> Deadline<'a> {
             allowed: stage.timeout.saturating_mul(steps as u32),
             start: now,
             size_checked: now,
+            allowed_bytes: MAX_STEP_BYTES.saturating_mul(steps as u64).min(MAX_PLAN_BYTES),
+            transcript_start: size(stage.transcript.metadata()),
             output: None,
         }
     }
@@ -67,13 +74,9 @@ impl<'a> Deadline<'a> {
             };
             if self.size_checked.elapsed() >= SIZE_CHECK_INTERVAL {
                 self.size_checked = Instant::now();
-                let files = self
-                    .output
-                    .map(std::fs::File::metadata)
-                    .into_iter()
-                    .chain([self.stage.transcript.metadata()]);
-                if files.flatten().any(|file| file.len() > MAX_TRANSCRIPT_BYTES) {
-                    let limit = MAX_TRANSCRIPT_BYTES >> 20;
+                let recorded = size(self.stage.transcript.metadata()).saturating_sub(self.transcript_start);
+                if recorded + self.output.map_or(0, |file| size(file.metadata())) > self.allowed_bytes {
+                    let limit = self.allowed_bytes >> 20;
                     return Err(Halt::Trouble(format!(
                         "a flood of output passed the limit of {limit} MiB while waiting for {awaited}"
                     )));
@@ -86,6 +89,10 @@ impl<'a> Deadline<'a> {
             }
         }
     }
+}
+
+fn size(file: std::io::Result<std::fs::Metadata>) -> u64 {
+    file.map_or(0, |file| file.len())
 }
 
 /// Runs the plan's steps in order, marking each in the transcript and naming it in any trouble.

@@ -1,32 +1,35 @@
 //! One connection to an agent, from the client's side. It grants no permission and runs no command.
 
 use std::collections::HashMap;
-use std::io::{self, Read};
+use std::io;
 use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::pipes::{self, Event, Outbox};
 use super::{Deadline, Halt};
 use crate::acp::{self, Handshake, RpcError, TurnState};
 use crate::catalog::carrier::Carrier;
 use crate::catalog::instructions::Mode;
 use crate::catalog::profile::{Profile, Protocol, Reopening};
+use crate::json;
 use crate::stage::Stage;
 use crate::transcript::Exit;
-use crate::{json, wire};
 
 /// Enough to keep both ends busy, and little enough that a flood meets back-pressure.
-const EVENTS_QUEUED: usize = 64;
+const EVENTS_QUEUED: usize = 4;
+const MAX_UNREAD_ANSWER_BYTES: usize = 4 << 20;
+/// Of the commands and compactions that an agent tells of.
+const MAX_NAMES_KEPT: usize = 4096;
+const MAX_NAME_BYTES: usize = 1024;
+/// How long after its output has ended an agent may take to exit, before it counts as still running.
+const TIME_TO_EXIT: Duration = Duration::from_secs(2);
 
 pub(crate) type Reply = Result<Value, RpcError>;
-
-enum Event {
-    Message(Value),
-    ModelHolds,
-    Closed,
-}
 
 /// Instructions on one session-level carrier.
 pub(crate) struct Delivery<'a> {
@@ -59,13 +62,14 @@ pub(crate) struct Peer<'a> {
     pub handshake: Handshake,
     stage: &'a Stage,
     recorder: Child,
-    outgoing: Sender<Value>,
+    /// `None` once the agent's input is closed.
+    outbox: Option<Outbox>,
     events: Receiver<Event>,
     next_id: u64,
     replies: HashMap<u64, Reply>,
     /// By session: the state of its v2 turn, and the idle update that ended it.
     turns: HashMap<String, (TurnState, Option<Value>)>,
-    model_holds: bool,
+    model_holds: Arc<AtomicBool>,
     /// Sessions whose history the agent says it has compacted.
     pub compacted: Vec<String>,
     /// The slash commands that the agent has listed.
@@ -92,33 +96,32 @@ impl<'a> Peer<'a> {
 
     fn spawn(stage: &'a Stage) -> io::Result<Self> {
         // The recorder puts the agent's stderr in the transcript.
-        let mut recorder = stage
-            .agent_command()
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let (mut input, output) =
+        let mut command = stage.agent_command();
+        let mut recorder =
+            stage.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()))?;
+        let (input, output) =
             recorder.stdin.take().zip(recorder.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let (outgoing, to_send) = mpsc::channel::<Value>();
+        let outbox = Some(Outbox::new(input)?);
         let (report, events) = mpsc::sync_channel(EVENTS_QUEUED);
-        // Both on threads, so that an agent which never reads or never stops meets the deadline like any other.
-        thread::Builder::new()
-            .spawn(move || to_send.iter().try_for_each(|message| wire::send(&mut input, &message)))?;
-        let report_hold = report.clone();
-        stage.on_hold(move || drop(report_hold.try_send(Event::ModelHolds)));
-        thread::Builder::new().spawn(move || listen(output, &report))?;
+        let model_holds = Arc::new(AtomicBool::new(false));
+        let (holds, wake) = (model_holds.clone(), report.clone());
+        stage.on_hold(move || {
+            holds.store(true, Ordering::SeqCst);
+            // If the queue is full, what is in it wakes the client.
+            let _ = wake.try_send(Event::Wake);
+        });
+        pipes::listen(output, report)?;
         let (handshake, replies, turns, compacted, commands) = Default::default();
         Ok(Self {
             handshake,
             stage,
             recorder,
-            outgoing,
+            outbox,
             events,
             next_id: 0,
             replies,
             turns,
-            model_holds: false,
+            model_holds,
             compacted,
             commands,
             closed: false,
@@ -129,9 +132,8 @@ impl<'a> Peer<'a> {
         self.handshake.protocol() == Protocol::V2
     }
 
-    /// A write that fails shows as the end of the agent's output.
     fn send(&self, message: Value) {
-        let _ = self.outgoing.send(message);
+        self.outbox.iter().for_each(|outbox| outbox.call(&message));
     }
 
     fn start(&mut self, method: &str, params: Value) -> u64 {
@@ -176,7 +178,7 @@ impl<'a> Peer<'a> {
         };
         let id =
             id.ok_or_else(|| Halt::Trouble(format!("the answer to {method} has no sessionId")))?.to_owned();
-        self.commands.extend(acp::command_names(&result));
+        keep(&mut self.commands, acp::command_names(&result));
         let mut method_refused = None;
         for delivery in deliveries {
             if let Some(method) = &delivery.carrier.method {
@@ -200,7 +202,7 @@ impl<'a> Peer<'a> {
 
     pub(crate) fn start_turn(&mut self, session: &str, texts: &[&str]) -> Running {
         self.turns.insert(session.into(), Default::default());
-        self.model_holds = false;
+        self.model_holds.store(false, Ordering::SeqCst);
         let prompt: Value = texts.iter().map(|text| acp::text_block(text)).collect();
         Running {
             request: self.start(acp::PROMPT, json!({"sessionId": session, "prompt": prompt})),
@@ -211,7 +213,7 @@ impl<'a> Peer<'a> {
     /// Cancels once the turn has reached the model, so that there is something to cancel.
     pub(crate) fn cancel(&mut self, turn: &Running) -> Result<(), Halt> {
         self.wait("the turn to reach the model", |peer| {
-            (peer.model_holds || peer.ended(turn).is_some()).then_some(())
+            (peer.model_holds.load(Ordering::SeqCst) || peer.ended(turn).is_some()).then_some(())
         })?;
         self.send(acp::call(None, acp::CANCEL, json!({"sessionId": turn.session})));
         Ok(())
@@ -247,8 +249,11 @@ impl<'a> Peer<'a> {
                 return Ok(found);
             }
             match if self.closed { None } else { deadline.next(&self.events, awaited)? } {
-                Some(Event::Message(message)) => self.receive(message),
-                Some(Event::ModelHolds) => self.model_holds = true,
+                Some(Event::Message(message)) => self.receive(message)?,
+                Some(Event::Wake) => {}
+                Some(Event::PastLimit(limit)) => {
+                    return Err(Halt::Trouble(format!("{limit}, before {awaited}")));
+                }
                 Some(Event::Closed) | None => return Err(self.gone(awaited)),
             }
         }
@@ -256,34 +261,51 @@ impl<'a> Peer<'a> {
 
     fn gone(&mut self, awaited: &str) -> Halt {
         self.closed = true;
-        // Its output can end a moment before it does, or long before.
-        self.stage.restart_agents();
-        let status = self.recorder.wait().ok();
-        let how = status.map(|status| format!(" with {}", Exit::from(status))).unwrap_or_default();
-        Halt::Trouble(format!("the agent ended{how} before {awaited}"))
+        // Its output can end a moment before it does, and a signal from us would hide its own status.
+        let start = Instant::now();
+        while start.elapsed() < TIME_TO_EXIT {
+            if let Ok(Some(status)) = self.recorder.try_wait() {
+                return Halt::Trouble(format!(
+                    "the agent ended with {} before {awaited}",
+                    Exit::from(status)
+                ));
+            }
+            std::thread::sleep(start.elapsed() / 4 + Duration::from_micros(200));
+        }
+        Halt::Trouble(format!("the agent closed its stdout before {awaited}, and kept running"))
     }
 
-    fn receive(&mut self, mut message: Value) {
+    fn receive(&mut self, mut message: Value) -> Result<(), Halt> {
         match (message["method"].as_str(), message.get("id")) {
-            (Some(method), Some(id)) => self.send(acp::response(id, decline(method, &message["params"]))),
+            (Some(method), Some(id)) => {
+                let answer = acp::response(id, decline(method, &message["params"]));
+                if self.outbox.as_ref().is_some_and(|outbox| outbox.answer(&answer) > MAX_UNREAD_ANSWER_BYTES)
+                {
+                    let method = crate::text::preview(method, 60);
+                    return Err(Halt::Trouble(format!(
+                        "the agent keeps calling {method}, and does not read the answers"
+                    )));
+                }
+            }
             (Some(acp::UPDATE), None) => self.update(&message["params"]),
             (None, Some(id)) => {
-                let Some(id) = id.as_u64().filter(|id| *id < self.next_id) else { return };
+                let Some(id) = id.as_u64().filter(|id| *id < self.next_id) else { return Ok(()) };
                 if !message["error"].is_null() {
-                    self.replies.insert(id, Err(RpcError::read(&message["error"])));
+                    self.replies.entry(id).or_insert(Err(RpcError::read(&message["error"])));
                 } else if let Some(result) = message.get_mut("result") {
-                    self.replies.insert(id, Ok(result.take()));
+                    self.replies.entry(id).or_insert(Ok(result.take()));
                 }
             }
             _ => {}
         }
+        Ok(())
     }
 
     fn update(&mut self, params: &Value) {
         let (session, update) = (params["sessionId"].as_str().unwrap_or_default(), &params["update"]);
-        self.commands.extend(acp::command_names(update));
+        keep(&mut self.commands, acp::command_names(update));
         if update["sessionUpdate"] == "compaction_update" && update["status"] == "completed" {
-            self.compacted.push(session.into());
+            keep(&mut self.compacted, [session.into()]);
         }
         if let Some((state, end)) =
             self.turns.get_mut(session).filter(|_| update["sessionUpdate"] == "state_update")
@@ -295,11 +317,10 @@ impl<'a> Peer<'a> {
 
     /// Closes the agent's input and ends it, leaving it time to store its sessions.
     pub(crate) fn shut_down(mut self) {
-        self.outgoing = mpsc::channel().0;
+        self.outbox = None;
         // One that exits by itself has stored all that it will.
-        let deadline = std::time::Instant::now() + self.stage.time_to_save;
-        let next =
-            || self.events.recv_timeout(deadline.checked_duration_since(std::time::Instant::now())?).ok();
+        let deadline = Instant::now() + self.stage.time_to_save;
+        let next = || self.events.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
         let _ = std::iter::from_fn(next).find(|event| matches!(event, Event::Closed));
         // What it still says must not hold it up.
         self.events = mpsc::channel().1;
@@ -309,17 +330,20 @@ impl<'a> Peer<'a> {
 
 impl Drop for Peer<'_> {
     fn drop(&mut self) {
+        self.events = mpsc::channel().1;
         self.stage.kill_agents();
         let _ = self.recorder.kill();
         let _ = self.recorder.wait();
     }
 }
 
-fn listen(mut output: impl Read, report: &mpsc::SyncSender<Event>) {
-    let hung_up = |_| io::Error::from(io::ErrorKind::BrokenPipe);
-    let _ = wire::each_message(&mut output, |message| report.send(Event::Message(message)).map_err(hung_up));
-    let _ = report.send(Event::Closed);
-    let _ = io::copy(&mut output, &mut io::sink());
+/// A flood of updates must not grow the list.
+fn keep(names: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+    for name in more {
+        if names.len() < MAX_NAMES_KEPT && name.len() <= MAX_NAME_BYTES && !names.contains(&name) {
+            names.push(name);
+        }
+    }
 }
 
 pub(crate) fn refused(method: &str, error: &RpcError) -> Halt {

@@ -4,93 +4,143 @@
 //! a pair of FIFOs and announces them, and threads of the test process serve that pair.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::OFlags;
+use rustix::io::retry_on_intr;
+
 use crate::mock::{self, Setup};
-use crate::proxy::{Tap, make_fifo};
+use crate::proxy::{Tap, make_fifo, open_fifo};
+use crate::stage::script;
 use crate::text::shell_words;
 use crate::transcript::{Exit, Side, Writer};
 
 const ANNOUNCEMENTS: &str = "spawns";
 
+/// The process that the client knows carries its input, so a SIGKILL reaches the mock as the end of input.
+///
+/// It holds its end of both FIFOs before it announces them, so nothing waits for a script that was killed.
+/// `: >$$.in` then waits until they are served. Once the bridge has removed them, the script ends itself.
+const SCRIPT: &str = r#"[ ! -e $$.in ] || rm -f $$.in $$.out
+mkfifo $$.in $$.out || exit
+exec 3<>$$.in 4>$$.in 3<>$$.out 5<$$.out 3>&-
+echo $$ >spawns && : >$$.in && [ -p spawns ] || exit
+{ exec 4>&-; cat <&5; [ -p $$.in ] || kill $$ 2>/dev/null; } &
+exec cat >&4 4>&- 5<&-"#;
+
 pub(super) struct Bridge {
     pub executable: PathBuf,
     fifos: PathBuf,
-    announcements: File,
+    /// Closing this ends every [`End`].
+    open: Option<PipeWriter>,
     listener: Option<JoinHandle<()>>,
 }
 
-fn open_without_waiting(fifo: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).open(fifo)
+/// Our end of a FIFO. It never waits past the end of the bridge, whatever the client does.
+struct End {
+    fifo: File,
+    bridge: Arc<PipeReader>,
+}
+
+impl End {
+    fn open(path: &Path, access: OFlags, bridge: &Arc<PipeReader>) -> io::Result<Self> {
+        Ok(Self { fifo: open_fifo(path, access)?, bridge: bridge.clone() })
+    }
+
+    fn when_ready(
+        &self,
+        readiness: PollFlags,
+        mut call: impl FnMut(&File) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        loop {
+            match call(&self.fifo) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                outcome => return outcome,
+            }
+            let mut ends = [PollFd::new(&self.fifo, readiness), PollFd::new(&self.bridge, PollFlags::IN)];
+            retry_on_intr(|| poll(&mut ends, None))?;
+            if !ends[1].revents().is_empty() {
+                return Err(io::ErrorKind::BrokenPipe.into());
+            }
+        }
+    }
+}
+
+impl Read for End {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.when_ready(PollFlags::IN, |mut fifo| fifo.read(buffer))
+    }
+}
+
+impl Write for End {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.when_ready(PollFlags::OUT, |mut fifo| fifo.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Bridge {
     pub(super) fn start(folder: &Path, name: &str, setup: Setup, writer: Writer) -> io::Result<Self> {
         let (fifos, bin) = (folder.join("fifos"), folder.join("bin"));
         [&fifos, &bin].into_iter().try_for_each(fs::create_dir)?;
+        let (bridge, open) = io::pipe()?;
+        let bridge = Arc::new(bridge);
         make_fifo(&fifos.join(ANNOUNCEMENTS))?;
-        let announcements = open_without_waiting(&fifos.join(ANNOUNCEMENTS))?;
+        let announcements = End::open(&fifos.join(ANNOUNCEMENTS), OFlags::RDWR, &bridge)?;
         let executable = bin.join(name);
-        write_script(&executable, &fifos)?;
+        let search = shell_words(&[std::env::var("PATH").unwrap_or_default() + ":/usr/bin:/bin"]);
+        let place = shell_words(&[fifos.to_string_lossy()]);
+        script::write(&executable, &format!("PATH={search}; cd {place} || exit\n{SCRIPT}"))?;
 
-        let (lines, place) = (BufReader::new(announcements.try_clone()?).lines(), fifos.clone());
+        let place = fifos.clone();
         let listen = move || {
-            for pid in lines.map_while(Result::ok).take_while(|line| !line.is_empty()) {
-                let (pair, setup, writer) = (place.join(pid), setup.clone(), writer.clone());
-                thread::spawn(move || serve(&pair, setup, &writer));
-            }
+            let (setup, writer, bridge) = (&setup, &writer, &bridge);
+            thread::scope(|scope| {
+                for pid in BufReader::new(announcements).lines().map_while(Result::ok) {
+                    let pair = place.join(pid);
+                    scope.spawn(move || serve(&pair, setup, writer, bridge));
+                }
+            })
         };
-        Ok(Self { executable, fifos, announcements, listener: Some(thread::Builder::new().spawn(listen)?) })
+        let listener = Some(thread::Builder::new().spawn(listen)?);
+        Ok(Self { executable, fifos, open: Some(open), listener })
     }
 }
 
-/// The process that the client knows carries its input, so a SIGKILL reaches the mock as the end of input.
-fn write_script(path: &Path, fifos: &Path) -> io::Result<()> {
-    let search = shell_words(&[std::env::var("PATH").unwrap_or_default() + ":/usr/bin:/bin"]);
-    let fifos = shell_words(&[fifos.to_string_lossy()]);
-    let script = format!(
-        "#!/bin/sh\n\
-         PATH={search}; cd {fifos} && mkfifo $$.in $$.out && echo $$ >{ANNOUNCEMENTS} || exit\n\
-         cat $$.out &\n\
-         exec cat >$$.in\n"
-    );
-    // Written by a child: were it open here while another test's thread forks, running it would fail as "busy".
-    let status =
-        Command::new("/bin/sh").args(["-c", r#"printf %s "$1" >"$2""#, "sh", &script]).arg(path).status()?;
-    if !status.success() {
-        return Err(io::Error::other(format!("cannot write {}", path.display())));
-    }
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))
-}
-
-fn serve(pair: &Path, setup: Setup, writer: &Writer) -> io::Result<()> {
-    let [input, output] = ["in", "out"].map(|end| pair.with_extension(end));
-    let (to_client, from_client) = (File::options().write(true).open(&output)?, File::open(&input)?);
-    [input, output].into_iter().try_for_each(fs::remove_file)?;
+fn serve(pair: &Path, setup: &Setup, writer: &Writer, bridge: &Arc<PipeReader>) -> io::Result<()> {
+    // In this order, since the second lets the script go on. The first fails if the script is gone.
+    let to_client = End::open(&pair.with_extension("out"), OFlags::WRONLY, bridge)?;
+    let from_client = End::open(&pair.with_extension("in"), OFlags::RDONLY, bridge)?;
     let tap = Tap::start(writer, std::slice::from_ref(&setup.profile.name));
     let ((mock_input, to_mock), (from_mock, mock_output)) = (io::pipe()?, io::pipe()?);
-    let (inward, outward) = (tap.clone(), tap.clone());
-    thread::Builder::new().spawn(move || inward.pump(Side::Client, from_client, to_mock))?;
-    let replies = thread::Builder::new().spawn(move || outward.pump(Side::Agent, from_mock, to_client))?;
-    let served = mock::serve(setup, mock_input, mock_output);
-    let _ = replies.join();
-    tap.exited(Exit::Code(served.is_err().into()));
+    thread::scope(|scope| {
+        scope.spawn(|| tap.pump(Side::Client, from_client, to_mock));
+        let replies = scope.spawn(|| tap.pump(Side::Agent, from_mock, to_client));
+        let served = mock::serve(setup.clone(), mock_input, mock_output);
+        let _ = replies.join();
+        tap.exited(Exit::Code(served.is_err().into()));
+    });
     Ok(())
 }
 
 impl Drop for Bridge {
+    /// It waits for the mocks, since one that is still in a turn would store it, and so make the folder again.
     fn drop(&mut self) {
-        if self.announcements.write_all(b"\n").is_ok() {
-            let _ = self.listener.take().map(JoinHandle::join);
-        }
-        // A script that was killed half-way leaves a thread or a `cat` waiting for the other end of its FIFO.
+        let _ = fs::remove_file(self.fifos.join(ANNOUNCEMENTS));
         for fifo in fs::read_dir(&self.fifos).into_iter().flatten().flatten() {
-            let held = open_without_waiting(&fifo.path());
+            // This releases a script that still waits to be served.
+            let held = open_fifo(&fifo.path(), OFlags::RDWR);
             let _ = fs::remove_file(fifo.path());
             drop(held);
         }
+        self.open = None;
+        let _ = self.listener.take().map(JoinHandle::join);
     }
 }

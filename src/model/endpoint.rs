@@ -15,6 +15,7 @@ use serde_json::value::RawValue;
 use super::reply::Reply;
 use super::script::Script;
 use super::{Api, Behaviour, Cue, Event, Request};
+use crate::json;
 
 const MAX_BODY_MIB: usize = 32;
 pub(super) const MAX_BODY_BYTES: usize = MAX_BODY_MIB << 20;
@@ -131,7 +132,8 @@ async fn read_json(body: Incoming) -> Result<(Box<RawValue>, Value), BodyError> 
         )?
         .to_bytes();
     let text = std::str::from_utf8(&bytes)?.trim_start_matches('\u{feff}');
-    let parsed = serde_json::from_str(text)?;
+    // A JavaScript adapter that cuts a string in two sends a lone surrogate, which `Value` refuses.
+    let parsed = serde_json::from_str(text).or_else(|_| serde_json::from_str(&json::representable(text)))?;
     // In valid JSON a raw line break can only stand between tokens.
     Ok((RawValue::from_string(text.replace(['\n', '\r'], " "))?, parsed))
 }

@@ -34,8 +34,8 @@ impl Leash {
         for name in [HELD_BY_RUNNER, HELD_BY_RECORDERS] {
             make_fifo(&folder.path().join(name))?;
         }
-        let hold = Mutex::new(Some(open(folder.path(), HELD_BY_RUNNER, OFlags::RDWR)?));
-        let recorders = open(folder.path(), HELD_BY_RECORDERS, OFlags::RDONLY)?;
+        let hold = Mutex::new(Some(open_fifo(&folder.path().join(HELD_BY_RUNNER), OFlags::RDWR)?));
+        let recorders = open_fifo(&folder.path().join(HELD_BY_RECORDERS), OFlags::RDONLY)?;
         Ok(Self { folder, hold, recorders })
     }
 
@@ -61,7 +61,7 @@ impl Leash {
             let _ = poll(&mut [PollFd::new(&self.recorders, PollFlags::IN)], Some(&timeout));
         }
         let _ = fs::remove_file(grace_file);
-        *hold = open(self.path(), HELD_BY_RUNNER, OFlags::RDWR).ok();
+        *hold = open_fifo(&self.path().join(HELD_BY_RUNNER), OFlags::RDWR).ok();
     }
 
     fn has_recorders(&self) -> bool {
@@ -84,8 +84,8 @@ pub(super) struct Collar {
 impl Collar {
     /// Fails if the runner is gone. The runner waits for this process from now until it exits.
     pub fn join(folder: &Path) -> io::Result<Self> {
-        std::mem::forget(open(folder, HELD_BY_RECORDERS, OFlags::WRONLY)?);
-        let runner = open(folder, HELD_BY_RUNNER, OFlags::RDONLY)?;
+        std::mem::forget(open_fifo(&folder.join(HELD_BY_RECORDERS), OFlags::WRONLY)?);
+        let runner = open_fifo(&folder.join(HELD_BY_RUNNER), OFlags::RDONLY)?;
         rustix::fs::fcntl_setfl(&runner, OFlags::empty())?;
         Ok(Self { folder: folder.to_owned(), runner })
     }
@@ -98,9 +98,9 @@ impl Collar {
     }
 }
 
-fn open(folder: &Path, name: &str, access: OFlags) -> io::Result<File> {
-    Ok(rustix::fs::open(folder.join(name), access | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?
-        .into())
+/// Neither the open nor later calls wait for the other end.
+pub(crate) fn open_fifo(path: &Path, access: OFlags) -> io::Result<File> {
+    Ok(rustix::fs::open(path, access | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
 }
 
 #[cfg(target_os = "linux")]

@@ -10,6 +10,6 @@ mod tap;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use leash::{Leash, make_fifo};
-pub(crate) use recorder::{Recording, exit_like, record};
+pub(crate) use leash::{Leash, make_fifo, open_fifo};
+pub(crate) use recorder::{Recording, exit_like, record, record_hiding};
 pub(crate) use tap::Tap;

@@ -14,6 +14,7 @@ use super::leash::Collar;
 use super::pipes::{AgentOutput, Standard, close_with};
 use super::supervisor::Supervisor;
 use super::{Tap, reap};
+use crate::transcript::mask::Secrets;
 use crate::transcript::{Exit, Side, Writer, each_chunk};
 
 /// What to record, and where.
@@ -41,6 +42,11 @@ pub(crate) enum RecordError {
 ///
 /// This takes over the process's signals and children, so nothing but [`exit_like`] should follow.
 pub(crate) fn record(recording: Recording) -> Result<Exit, RecordError> {
+    record_hiding(recording, &Secrets::of_own_environment())
+}
+
+/// The same, for an agent that is known to have been given these secrets.
+pub(crate) fn record_hiding(recording: Recording, secrets: &Secrets) -> Result<Exit, RecordError> {
     let Recording { transcript, mut command, leash } = recording;
     // By default a file size limit kills the process, and an ignored SIGCHLD discards exit statuses.
     for signal in [SIGXFSZ, SIGCHLD] {
@@ -56,7 +62,9 @@ pub(crate) fn record(recording: Recording) -> Result<Exit, RecordError> {
         Writer::open(&transcript).map_err(|cause| RecordError::Transcript { path: transcript, cause })?;
     let words = [command.get_program()].into_iter().chain(command.get_args());
     let words: Vec<String> = words.map(|word| word.to_string_lossy().into_owned()).collect();
-    let tap = Tap::start(&writer, &words);
+    secrets.learn_arguments(&words);
+    writer.hide(secrets);
+    let tap = Tap::knowing(secrets, &writer, &words);
 
     let agent = spawn(&mut command).map_err(|cause| {
         // As a shell would report it, since a client may show neither our stderr nor our status.
@@ -73,7 +81,7 @@ pub(crate) fn record(recording: Recording) -> Result<Exit, RecordError> {
 }
 
 fn relay(mut agent: Child, tap: &Tap, collar: Option<Collar>) -> io::Result<Exit> {
-    let mut supervisor = Supervisor::new(&agent, collar)?;
+    let mut supervisor = Supervisor::new(&agent, collar, tap.clone())?;
     let (Some(stdin), Some(stdout), Some(stderr)) =
         (agent.stdin.take(), agent.stdout.take(), agent.stderr.take())
     else {

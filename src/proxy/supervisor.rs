@@ -13,7 +13,7 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use super::leash::Collar;
-use super::reap;
+use super::{Tap, reap};
 use crate::transcript::Exit;
 
 const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
@@ -45,7 +45,7 @@ pub(super) struct Supervisor {
 
 impl Supervisor {
     /// Call this after the spawn, so that the agent inherits which signals are ignored.
-    pub fn new(agent: &Child, collar: Option<Collar>) -> io::Result<Self> {
+    pub fn new(agent: &Child, collar: Option<Collar>, tap: Tap) -> io::Result<Self> {
         let (sender, events) = channel();
         let mut signals = SignalsInfo::<WithRawSiginfo>::new(ENDING_SIGNALS.iter().chain(&OTHER_SIGNALS))?;
         let supervisor = Self {
@@ -59,7 +59,11 @@ impl Supervisor {
             grace_ends: None,
         };
         if let Some(collar) = collar {
-            supervisor.report(move || Event::LeashPulled { grace: collar.wait() })?;
+            supervisor.report(move || {
+                let grace = collar.wait();
+                tap.cut_off();
+                Event::LeashPulled { grace }
+            })?;
         }
         thread::Builder::new().spawn(move || {
             for info in &mut signals {

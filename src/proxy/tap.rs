@@ -1,8 +1,11 @@
 //! One recorded connection.
 
 use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::stderr::StderrLog;
+use crate::transcript::mask::Secrets;
 use crate::transcript::{Connection, Encoder, Exit, Side, Writer, each_chunk};
 
 /// Records the traffic of one agent. It needs no process of its own.
@@ -10,13 +13,18 @@ use crate::transcript::{Connection, Encoder, Exit, Side, Writer, each_chunk};
 pub(crate) struct Tap {
     writer: Writer,
     connection: Connection,
+    is_cut_off: Arc<AtomicBool>,
 }
 
 impl Tap {
     pub(crate) fn start(writer: &Writer, command: &[String]) -> Self {
-        let connection = Connection::new();
+        Self::knowing(&Secrets::default(), writer, command)
+    }
+
+    pub(super) fn knowing(secrets: &Secrets, writer: &Writer, command: &[String]) -> Self {
+        let connection = Connection::new().knowing(secrets);
         writer.append(&connection.started(command));
-        Self { writer: writer.clone(), connection }
+        Self { writer: writer.clone(), connection, is_cut_off: Arc::default() }
     }
 
     /// Copies `input` to `output` unchanged until it ends. A line is recorded before its newline goes out.
@@ -27,8 +35,14 @@ impl Tap {
             output.write_all(chunk)?;
             output.flush()
         });
-        self.writer.append(encoder.finish());
+        let is_cut_off = outcome.is_err() || self.is_cut_off.load(Ordering::SeqCst);
+        self.writer.append(if is_cut_off { encoder.abandon() } else { encoder.finish() });
         outcome
+    }
+
+    /// The runner is about to end the programs, wherever they are in a line.
+    pub(super) fn cut_off(&self) {
+        self.is_cut_off.store(true, Ordering::SeqCst);
     }
 
     pub(crate) fn exited(&self, status: Exit) {

@@ -22,6 +22,7 @@ use crate::snapshot;
 use crate::snapshot::store::{self, Status};
 use crate::stage::Stage;
 use crate::stage::agent::missing_program;
+use crate::stage::custody::uninterrupted;
 use crate::transcript::Side;
 use crate::verdict::{self, Outcome, Verdict};
 
@@ -45,7 +46,6 @@ pub(super) fn no_stage(error: &io::Error) -> String {
 
 impl Suite {
     pub(crate) fn run_case(&self, case: &Case) -> CaseResult {
-        super::halt_if_interrupted();
         let start = Instant::now();
         let (scenario, agent) = (&self.scenarios[case.scenario], &self.agents[case.agent]);
         let label = agent.name();
@@ -62,6 +62,7 @@ impl Suite {
         }
         baseline::apply(&self.config.baseline, &mut result);
         result.duration = start.elapsed();
+        drop(uninterrupted());
         result
     }
 
@@ -126,7 +127,6 @@ impl Suite {
     }
 
     fn conclude(&self, scenario: &Scenario, stage: &Stage, ledger: &Ledger, result: &mut CaseResult) {
-        super::halt_if_interrupted();
         result.verdict = verdict::judge(ledger, &self.config.rules);
         let folder = self.snapshot_folder(scenario).filter(|_| result.verdict.is_complete());
         if folder.is_some() || self.selection.keep_views {
@@ -135,6 +135,7 @@ impl Suite {
                 let path =
                     folder.join(store::case_path(&result.scenario, &result.client, &result.agent, "snap"));
                 let acceptance = self.selection.acceptance;
+                let _working = uninterrupted();
                 let compared = store::compare(
                     &path,
                     &body,
@@ -159,7 +160,6 @@ impl Suite {
         [scenario, client, agent]: [&str; 3],
         needs_look: bool,
     ) -> Option<PathBuf> {
-        super::halt_if_interrupted();
         let folder =
             self.selection.transcripts.clone().or_else(|| transcript_folder().filter(|_| needs_look))?;
         stage.keep_transcript(folder.join(store::case_path(scenario, client, agent, "jsonl")))

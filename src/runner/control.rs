@@ -46,12 +46,20 @@ impl Suite {
         scenario: &Scenario,
         options: &Map<String, Value>,
     ) -> Result<Arc<Measured>, Arc<Failed>> {
-        let initialize = scenario.file.mock.as_ref().map(|mock| mock.initialize.clone()).unwrap_or_default();
-        let key = (agent, format!("{options:?} {initialize:?}"));
-        let slot =
-            self.controls.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let script = scenario.file.mock.as_ref().filter(|_| self.agents[agent].is_mock());
+        let initialize = script.map(|script| script.initialize.clone()).unwrap_or_default();
+        let key = |options: &Map<String, Value>| (agent, format!("{options:?} {initialize:?}"));
+        let (slot, plain) = {
+            let mut slots = self.controls.0.lock().unwrap_or_else(PoisonError::into_inner);
+            (slots.entry(key(options)).or_default().clone(), slots.get(&key(&Map::new())).cloned())
+        };
         let script = MockScript { initialize, ..MockScript::default() };
-        slot.get_or_init(|| self.run_control(&self.agents[agent], options, &script).map(Arc::new)).clone()
+        let measure = |slot: &Slot, options: &Map<String, Value>| {
+            slot.get_or_init(|| self.run_control(&self.agents[agent], options, &script).map(Arc::new)).clone()
+        };
+        // An agent that hangs is not waited for again with each set of options.
+        plain.map(|plain| measure(&plain, &Map::new())).transpose()?;
+        measure(&slot, options)
     }
 
     fn run_control(

@@ -15,18 +15,8 @@ pub(crate) use suite::{
     Acceptance, Case, DEFAULT_SNAPSHOTS, Selection, Suite, check_config, load_scenarios, select_agents,
 };
 
-use crate::proxy::reap;
 use crate::report::CaseResult;
-
-/// What a shell gives for a program that a signal ended, less the signal's number.
-const SIGNALLED: i32 = 128;
-
-/// Locked for good once a signal has come, so that cases which it cut short store and report nothing.
-static INTERRUPTION: std::sync::RwLock<()> = std::sync::RwLock::new(());
-
-fn halt_if_interrupted() {
-    drop(INTERRUPTION.read());
-}
+pub(crate) use crate::stage::custody::Custody;
 
 impl Suite {
     /// Runs every case, and reports them in the suite's order.
@@ -65,49 +55,4 @@ pub(crate) fn in_parallel<T: Sync, R: Send>(
         }
         in_order
     })
-}
-
-/// For a `main` of ours: whatever the run starts is ended and its folder removed, at the end or on a signal.
-pub(crate) struct Custody {
-    root: tempfile::TempDir,
-}
-
-impl Custody {
-    pub(crate) fn take() -> std::io::Result<Self> {
-        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-        let root = crate::stage::temporary_root()?;
-        let path = root.path().to_owned();
-        reap::adopt_orphans();
-        thread::Builder::new().spawn(move || {
-            if let Some(signal) = signals.forever().next() {
-                let _held = (INTERRUPTION.write(), std::io::stdout().lock());
-                clean_up(&path);
-                std::process::exit(SIGNALLED + signal);
-            }
-        })?;
-        Ok(Self { root })
-    }
-
-    pub(crate) fn root(&self) -> &std::path::Path {
-        self.root.path()
-    }
-}
-
-impl Drop for Custody {
-    fn drop(&mut self) {
-        halt_if_interrupted();
-        clean_up(self.root.path());
-    }
-}
-
-fn clean_up(root: &std::path::Path) {
-    // A case that is still winding down can start a process or add a file while the folder is removed.
-    for _ in 0..10 {
-        reap::kill_descendants();
-        if std::fs::remove_dir_all(root).is_ok() || !root.exists() {
-            break;
-        }
-    }
-    reap::kill_descendants();
 }

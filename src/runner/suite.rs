@@ -17,6 +17,8 @@ use crate::rules::Rule;
 use crate::snapshot::Filters;
 use crate::stage::Conditions;
 use crate::stage::agent::Agent;
+use crate::stage::custody::uninterrupted;
+use crate::transcript::mask;
 
 /// Stands for the built-in suite among scenario paths.
 pub(crate) const BUILT_IN: &str = "built-in";
@@ -139,7 +141,14 @@ impl Suite {
     pub(crate) fn build(&self) -> Result<(), String> {
         let Some(build) = &self.config.build else { return Ok(()) };
         // Our stdout may be JSON.
-        match Command::new("sh").args(["-c", build]).stdout(std::io::stderr()).status() {
+        let mut command = Command::new("sh");
+        command.args(["-c", build]).stdout(std::io::stderr());
+        let started = {
+            let _working = uninterrupted();
+            command.spawn()
+        };
+        let build = mask::text(build);
+        match started.and_then(|mut child| child.wait()) {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => Err(format!(
                 "the build command `{build}` ended with {}",

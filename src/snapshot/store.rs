@@ -1,15 +1,19 @@
 //! Snapshot files, in insta's format: `.snap` once accepted, `.snap.new` while pending.
 
 use std::fs::{self, Permissions};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::diff::Diff;
+use crate::catalog::source::read_text_within;
 
 const HEADER: &str = "---\nsource: promptwire\n---\n";
+const MAX_SNAPSHOT_BYTES: u64 = 64 << 20;
+/// Two of these, with an extension, fit in a file name.
+const MAX_NAME_BYTES: usize = 100;
 const PENDING_END: &str = ".snap.new";
 
 #[derive(Debug, thiserror::Error)]
@@ -50,8 +54,8 @@ pub(crate) enum Status {
 pub(crate) fn case_path(scenario: &str, client: &str, agent: &str, extension: &str) -> PathBuf {
     let safe = |name: &str| {
         let name = name.trim_start_matches(['@', '.']).replace(':', "-");
-        name.chars()
-            .take(80)
+        name.char_indices()
+            .map_while(|(at, c)| (at < MAX_NAME_BYTES).then_some(c))
             .map(|c| if c.is_alphanumeric() || "-_. +".contains(c) { c } else { '_' })
             .collect::<String>()
     };
@@ -64,7 +68,7 @@ fn pending_path(path: &Path) -> PathBuf {
 
 /// The body of a snapshot file, whatever an editor or a checkout did to its line ends.
 fn read(path: &Path) -> Result<Option<String>, StoreError> {
-    let text = match fs::read_to_string(path) {
+    let text = match read_text_within(path, MAX_SNAPSHOT_BYTES) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         other => other.map_err(failed("read", path))?,
     };
@@ -72,10 +76,18 @@ fn read(path: &Path) -> Result<Option<String>, StoreError> {
 }
 
 fn body_of(text: &str) -> Option<String> {
-    let mut lines = text.trim_start_matches('\u{feff}').trim_start().lines().map(str::trim_end);
+    let mut lines = text.trim_start().lines().map(str::trim_end);
     lines.next().filter(|first| *first == "---")?;
     lines.find(|line| *line == "---")?;
-    Some(lines.collect::<Vec<_>>().join("\n").trim().to_owned() + "\n")
+    let mut body = String::new();
+    lines.skip_while(|line| line.is_empty()).for_each(|line| body.extend([line, "\n"]));
+    body.truncate(body.trim_end().len());
+    Some(body + "\n")
+}
+
+/// Strings are quoted in a snapshot, so a blank line is only ever layout.
+fn content(body: &str) -> impl Iterator<Item = &str> {
+    body.lines().filter(|line| !line.is_empty())
 }
 
 /// Compares, and leaves a pending file exactly when there is something to review.
@@ -87,10 +99,10 @@ pub(crate) fn compare(
 ) -> Result<Comparison, StoreError> {
     let comparable = |body: &str| if with_model { body.into() } else { super::wire_only(body) };
     let stored = read(path)?;
-    let diff = Diff::between(&comparable(stored.as_deref().unwrap_or_default()), &comparable(body));
+    let (old, new) = (comparable(stored.as_deref().unwrap_or_default()), comparable(body));
     let status = match stored {
         None => Status::Missing,
-        Some(_) if diff.lines.is_empty() => Status::Same,
+        Some(_) if content(&old).eq(content(&new)) => Status::Same,
         Some(_) => Status::Changed,
     };
     let pending = pending_path(path);
@@ -105,7 +117,11 @@ pub(crate) fn compare(
         Pending { path: path.into() }.accept()?;
         return Ok(Comparison { path: path.into(), status: Status::Same, diff: None });
     }
-    Ok(Comparison { path: path.into(), status, diff: (status != Status::Same).then_some(diff) })
+    Ok(Comparison {
+        path: path.into(),
+        status,
+        diff: (status != Status::Same).then(|| Diff::between(&old, &new)),
+    })
 }
 
 /// A reader sees the old file or the new one, never a part.
@@ -114,7 +130,6 @@ pub(crate) fn write_atomically(path: &Path, mut content: impl io::Read, mode: u3
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
     io::copy(&mut content, file.as_file_mut())?;
-    file.flush()?;
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 

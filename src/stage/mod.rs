@@ -1,15 +1,17 @@
 //! What one case runs on: its own folders, transcript, fake model, and a hold on its processes.
 
 pub(crate) mod agent;
+pub(crate) mod custody;
 pub(crate) mod environment;
 pub(crate) mod reentry;
+pub(crate) mod script;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -19,9 +21,12 @@ use crate::ledger::note::{Control, Header, ModelMode, Note, Skip};
 use crate::ledger::{Given, Ledger, LedgerError};
 use crate::model::{Behaviour, Cue, Event, FakeModel};
 use crate::proxy::Leash;
+use crate::transcript::mask::Secrets;
 use crate::transcript::{ReadError, Writer};
 use crate::{mock, text};
 use agent::Agent;
+pub(crate) use custody::temporary_root;
+use custody::uninterrupted;
 use reentry::AgentLaunch;
 
 /// Some adapters store a turn a moment after it ends, and a restart before that would lose it.
@@ -62,6 +67,8 @@ pub(crate) struct Stage {
     pub timeout: Duration,
     /// How long the agent may need, after a turn, to store its session.
     pub time_to_save: Duration,
+    /// What the programs were given, and may print.
+    pub secrets: Secrets,
     writer: Writer,
     /// `None` means the user's own environment.
     bare_env: Option<BTreeMap<String, String>>,
@@ -71,12 +78,6 @@ pub(crate) struct Stage {
     on_hold: Listener,
     leash: Leash,
     model: Option<FakeModel>,
-}
-
-/// A folder for one run, which is removed with all its cases.
-pub(crate) fn temporary_root() -> io::Result<tempfile::TempDir> {
-    // Programs report the real path, and a snapshot has to recognise it.
-    tempfile::Builder::new().prefix("promptwire-").tempdir_in(std::env::temp_dir().canonicalize()?)
 }
 
 /// A fake model whose requests go into the transcript.
@@ -106,6 +107,7 @@ impl Stage {
         plan: &Plan,
         script: &MockScript,
     ) -> io::Result<Self> {
+        let _working = uninterrupted();
         let folder = tempfile::Builder::new().prefix("").tempdir_in(root)?.keep();
         let [home, workspace, temp] = ["home", "work", "tmp"].map(|name| folder.join(name));
         [&home, &workspace, &temp].into_iter().try_for_each(fs::create_dir)?;
@@ -153,18 +155,26 @@ impl Stage {
                 fs::write(path, text::fill(content, &values))?;
             }
         }
-        env.extend(user_env.clone());
-        let leash = Leash::new(&folder)?;
         let (cwd, inherit) = (std::env::current_dir()?, url.is_none());
-        AgentLaunch {
+        let is_inherited =
+            |name: &str, value: &str| inherit && std::env::var(name).is_ok_and(|own| own == value);
+        env.extend(user_env.clone().into_iter().filter(|(name, value)| !is_inherited(name, value)));
+        // A value that we filled in is no secret, and helps in a message.
+        let hidden =
+            user_env.keys().filter(|name| user_env[*name] == conditions.env[*name]).cloned().collect();
+        let leash = Leash::new(&folder)?;
+        let launch = AgentLaunch {
             transcript: transcript.clone(),
             leash: leash.path().into(),
             command,
             cwd,
             env,
             inherit,
-        }
-        .write(&folder)?;
+            hidden,
+        };
+        launch.write(&folder)?;
+        let secrets = launch.secrets();
+        writer.hide(&secrets);
 
         let time_to_save =
             if agent.is_mock() || agent.profile.launch.saves_at_once { Duration::ZERO } else { TIME_TO_SAVE };
@@ -175,6 +185,7 @@ impl Stage {
             transcript,
             timeout,
             time_to_save,
+            secrets,
             writer,
             bare_env,
             user_env,
@@ -215,13 +226,13 @@ impl Stage {
     /// The same as one executable that needs nothing from its environment, and is named like the real
     /// adapter, because clients choose their payloads by that name.
     pub(crate) fn agent_executable(&self) -> io::Result<PathBuf> {
+        let _working = uninterrupted();
         let bin = self.folder.join("bin");
         fs::create_dir_all(&bin)?;
         let path = bin.join(&self.agent_name);
         let words =
             [vec![self.this_program.display().to_string()], AgentLaunch::arguments(&self.folder)].concat();
-        let mut script = File::options().write(true).create_new(true).mode(0o700).open(&path)?;
-        writeln!(script, "#!/bin/sh\nexec {}", text::shell_words(&words))?;
+        script::write(&path, &format!("exec {}", text::shell_words(&words)))?;
         Ok(path)
     }
 
@@ -233,6 +244,12 @@ impl Stage {
         }
         command.envs(&self.user_env);
         command
+    }
+
+    /// Starts a program in a process group of its own, so that its `kill 0` does not reach the user's shell.
+    pub(crate) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        let _working = uninterrupted();
+        command.process_group(0).spawn()
     }
 
     pub(crate) fn restart_agents(&self) {
@@ -260,8 +277,11 @@ impl Stage {
         self.note(&Note::Case(Box::new(header.clone())));
         control.into_iter().for_each(|control| self.note(&Note::Control(control)));
         match client(self) {
-            Err(Halt::Trouble(trouble)) => self.note(&Note::Trouble(trouble)),
-            Err(Halt::Skip(skip)) => self.note(&Note::Skipped(skip)),
+            // Both can quote an agent's error.
+            Err(Halt::Trouble(trouble)) => self.note(&Note::Trouble(self.secrets.scrub(&trouble))),
+            Err(Halt::Skip(skip)) => {
+                self.note(&Note::Skipped(Skip { reason: self.secrets.scrub(&skip.reason), ..skip }))
+            }
             Err(Halt::Refused) | Ok(()) => {}
         }
         self.end();
@@ -270,6 +290,7 @@ impl Stage {
 
     /// Copies the transcript to where it outlasts the run.
     pub(crate) fn keep_transcript(&self, path: PathBuf) -> Option<PathBuf> {
+        let _working = uninterrupted();
         let copied = File::open(&self.transcript)
             .and_then(|file| crate::snapshot::store::write_atomically(&path, file, 0o600));
         copied

@@ -13,6 +13,7 @@ use super::environment::MODEL_URL;
 use crate::mock;
 use crate::proxy::{self, Recording};
 use crate::transcript::Exit;
+use crate::transcript::mask::Secrets;
 
 const AS_RECORDER: &str = "--promptwire-recorder";
 const AS_MOCK: &str = "--promptwire-mock";
@@ -30,6 +31,8 @@ pub(super) struct AgentLaunch {
     pub env: BTreeMap<String, String>,
     /// `env` adds to the recorder's own environment, which is then the user's, and is never stored.
     pub inherit: bool,
+    /// The variables that the user handed over, whose values are masked.
+    pub hidden: Vec<String>,
 }
 
 impl AgentLaunch {
@@ -41,13 +44,25 @@ impl AgentLaunch {
         vec![AS_RECORDER.into(), folder.join(LAUNCH_FILE).display().to_string()]
     }
 
+    /// What the agent is given that must stay out of the transcript.
+    pub(super) fn secrets(&self) -> Secrets {
+        let secrets = if self.inherit { Secrets::of_own_environment() } else { Secrets::default() };
+        for name in &self.hidden {
+            let value = self.env.get(name).cloned().or_else(|| env::var(name).ok());
+            secrets.learn_variable(name, &value.unwrap_or_default());
+        }
+        secrets.learn_arguments(&self.command);
+        secrets
+    }
+
     fn run(self) -> Result<Exit, Box<dyn Error>> {
-        let mut command = Command::new(&self.command[0]);
+        let (mut command, secrets) = (Command::new(&self.command[0]), self.secrets());
         if !self.inherit {
             command.env_clear();
         }
         command.args(&self.command[1..]).envs(self.env).current_dir(self.cwd);
-        Ok(proxy::record(Recording { transcript: self.transcript, command, leash: Some(self.leash) })?)
+        let recording = Recording { transcript: self.transcript, command, leash: Some(self.leash) };
+        Ok(proxy::record_hiding(recording, &secrets)?)
     }
 }
 

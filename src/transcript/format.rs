@@ -43,6 +43,10 @@ impl Connection {
         Self { id: format!("{:012x}", random >> 16), secrets: Secrets::default() }
     }
 
+    pub(crate) fn knowing(self, secrets: &Secrets) -> Self {
+        Self { secrets: secrets.clone(), ..self }
+    }
+
     pub(crate) fn started(&self, command: &[String]) -> String {
         self.record("start", &json!(self.secrets.mask_arguments(command)))
     }

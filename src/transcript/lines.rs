@@ -8,6 +8,8 @@ pub(crate) const LINE_LIMIT: usize = 64 << 20;
 /// A buffer keeps up to this much room between lines.
 pub(super) const KEPT_CAPACITY: usize = 4 << 20;
 
+pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
+
 pub(super) const CHUNK_SIZE: usize = 128 << 10;
 
 /// A line passed the limit. This is reported at once, and the rest of the line is skipped.

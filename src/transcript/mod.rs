@@ -20,5 +20,5 @@ pub(crate) use entry::{ConnectionId, Entry, Exit, Message};
 pub(crate) use format::Connection;
 pub(crate) use lines::{LINE_LIMIT, Lines, each_chunk};
 pub(crate) use reader::{ReadError, read};
-pub(crate) use traffic::Encoder;
+pub(crate) use traffic::{Encoder, too_deep, too_long};
 pub(crate) use writer::Writer;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Side;
 use super::format::{self, Connection, RECORD_LIMIT};
 use super::json::{Flaw, NESTING_LIMIT};
-use super::lines::{KEPT_CAPACITY, LINE_LIMIT, Lines, TooLong};
+use super::lines::{BOM, KEPT_CAPACITY, LINE_LIMIT, Lines, TooLong};
 use super::mask::{JsonMasker, Secrets};
 
 /// How many characters of a line that is no message are kept.
@@ -24,7 +24,7 @@ pub(super) enum Kept<'a> {
 impl<'a> Kept<'a> {
     #[inline]
     pub fn of(line: Result<&'a [u8], TooLong>, masker: &mut JsonMasker) -> Self {
-        let Ok(line) = line.map(<[u8]>::trim_ascii) else {
+        let Ok(line) = line.map(|line| line.strip_prefix(BOM).unwrap_or(line).trim_ascii()) else {
             return Self::Nothing(too_long(LINE_LIMIT));
         };
         if line.is_empty() {
@@ -39,11 +39,11 @@ impl<'a> Kept<'a> {
     }
 }
 
-pub(super) fn too_long(limit: usize) -> String {
+pub(crate) fn too_long(limit: usize) -> String {
     format!("a line is longer than the limit of {} MiB", limit >> 20)
 }
 
-pub(super) fn too_deep() -> String {
+pub(crate) fn too_deep() -> String {
     format!("a line is nested deeper than the limit of {NESTING_LIMIT} levels")
 }
 
@@ -109,6 +109,17 @@ impl Encoder {
     pub(crate) fn finish(&mut self) -> &str {
         self.batch.clear();
         self.lines.finish(|line| self.batch.push(line));
+        &self.batch.records
+    }
+
+    /// The same for a side that was cut off. Half a message is then no fault of its own.
+    pub(crate) fn abandon(&mut self) -> &str {
+        self.batch.clear();
+        self.lines.finish(|line| {
+            if !matches!(line, Ok([b'{', ..] | [b'[', b'{', ..])) {
+                self.batch.push(line);
+            }
+        });
         &self.batch.records
     }
 }

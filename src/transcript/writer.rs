@@ -1,5 +1,6 @@
 //! Appends to a transcript that other threads and processes may be appending to as well.
 
+use std::borrow::Cow;
 use std::fs::{File, Permissions};
 use std::io::{self, Seek, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
@@ -9,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::Serialize;
 
 use super::format::{self, HEADER, WRITE_FAILED, WRITE_FAILED_OFFSET};
-use super::mask::JsonMasker;
+use super::mask::{JsonMasker, MASK, Secrets};
 use super::traffic::Kept;
 
 /// A handle on one transcript file.
@@ -25,6 +26,8 @@ struct State {
     /// Records were lost, and no `gap` record says so yet.
     owes_gap: bool,
     sealed: bool,
+    /// Masked wherever they stand.
+    keys: Vec<String>,
 }
 
 /// Where a failed write is flagged. A full disk has no room for another record, but lets a byte be replaced.
@@ -45,6 +48,7 @@ impl Writer {
             failed: false,
             owes_gap: false,
             sealed: false,
+            keys: Vec::new(),
         };
         if is_regular {
             state.begin_file()?;
@@ -52,6 +56,12 @@ impl Writer {
             state.append(HEADER);
         }
         Ok(Self(Arc::new(Mutex::new(state))))
+    }
+
+    /// Masks the keys among these secrets in every later record. All writers of a case must be given the
+    /// same ones, so that a text stays equal to its copies.
+    pub(crate) fn hide(&self, secrets: &Secrets) {
+        self.state().keys = secrets.keys();
     }
 
     /// Appends one note, masked.
@@ -119,7 +129,13 @@ impl State {
         if self.sealed {
             return;
         }
-        let Err(error) = self.write(records) else { return };
+        let mut records = Cow::Borrowed(records);
+        for key in &self.keys {
+            if records.contains(key) {
+                records = records.replace(key, MASK).into();
+            }
+        }
+        let Err(error) = self.write(&records) else { return };
         self.owes_gap = true;
         if let Some(header) = &self.header {
             header.flag_failure();

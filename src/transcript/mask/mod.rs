@@ -9,9 +9,9 @@ mod structure;
 mod text;
 
 pub(crate) use arguments::arguments;
-pub(super) use secrets::Secrets;
+pub(crate) use secrets::Secrets;
 pub(super) use structure::JsonMasker;
 pub(crate) use text::text;
 
 /// What stands in for a secret. No pattern matches it, so masking twice changes nothing more.
-const MASK: &str = "[masked]";
+pub(super) const MASK: &str = "[masked]";

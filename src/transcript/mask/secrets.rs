@@ -3,17 +3,69 @@
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::MASK;
+use super::text::looks_random;
+use super::{MASK, names};
 
 /// Shorter values, such as `1` or `debug`, would match all over the place.
 const LENGTHS: RangeInclusive<usize> = 8..=4096;
+const KEY_LENGTH: usize = 12;
 const COUNT_LIMIT: usize = 256;
 
 /// The values masked so far on one connection, longest first. Clones share them.
 #[derive(Clone, Default)]
-pub(in crate::transcript) struct Secrets(Arc<Mutex<Vec<String>>>);
+pub(crate) struct Secrets {
+    values: Arc<Mutex<Vec<String>>>,
+    /// Those that the program was started with, and that no other text would hold by chance.
+    keys: Arc<Mutex<Vec<String>>>,
+}
 
 impl Secrets {
+    /// The variables of this process that are named like secrets.
+    pub fn of_own_environment() -> Self {
+        let secrets = Self::default();
+        for (name, value) in std::env::vars_os() {
+            secrets.learn_if_secret(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        secrets
+    }
+
+    pub fn learn_if_secret(&self, name: &str, value: &str) {
+        if names::is_secret_setting(name.as_bytes()) {
+            value.lines().for_each(|line| self.remember_key(line.trim()));
+        }
+    }
+
+    /// A variable that may hold a secret, whatever its name. Output is masked line by line.
+    pub fn learn_variable(&self, name: &str, value: &str) {
+        self.learn_if_secret(name, value);
+        value.lines().for_each(|line| self.remember(line.trim()));
+    }
+
+    pub fn learn_arguments(&self, arguments: &[String]) {
+        let found = Self::default();
+        found.mask_arguments(arguments);
+        found.known().iter().for_each(|secret| self.remember_key(secret));
+    }
+
+    fn remember_key(&self, secret: &str) {
+        self.remember(secret);
+        // Two letters rule out a JSON number, and with no white space it is no phrase of a prompt.
+        let is_key = looks_random(secret.as_bytes(), KEY_LENGTH)
+            && secret.bytes().filter(u8::is_ascii_alphabetic).count() >= 2
+            && secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.+/=~".contains(&byte))
+            && !secret.starts_with(['/', '.', '~']);
+        if is_key {
+            self.keys.lock().unwrap_or_else(PoisonError::into_inner).push(secret.into());
+        }
+    }
+
+    /// What can be replaced wherever it stands in a record, longest first.
+    pub(in crate::transcript) fn keys(&self) -> Vec<String> {
+        let mut keys = self.keys.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
+        keys
+    }
+
     pub(super) fn remember(&self, secret: &str) {
         let mut known = self.known();
         for value in [secret, secret.strip_prefix("Bearer ").unwrap_or_default()] {
@@ -44,6 +96,6 @@ impl Secrets {
     }
 
     fn known(&self) -> MutexGuard<'_, Vec<String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.values.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
