@@ -6,7 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::json;
-use crate::transcript::{LINE_LIMIT, Lines, each_chunk, too_deep, too_long};
+use crate::transcript::{LINE_LIMIT, Lines, each_chunk, too_deep, too_long, too_many_values};
 
 /// Visits each message until the input ends, `visit` fails, or a line is past a limit, which is an error of
 /// the kind `InvalidData`. Other lines are for the rules to report.
@@ -39,6 +39,7 @@ fn parse(line: &[u8]) -> Result<Vec<Value>, String> {
     if !line.starts_with(['{', '[']) || serde_json::from_str::<&RawValue>(line).is_err() {
         return Ok(Vec::new());
     }
+    too_many_values(line).map_or(Ok(()), Err)?;
     match json::parse(line) {
         Value::Null => Err(too_deep()),
         Value::Array(batch) => Ok(batch),

@@ -16,6 +16,7 @@ use super::reply::Reply;
 use super::script::Script;
 use super::{Api, Behaviour, Cue, Event, Request};
 use crate::json;
+use crate::transcript::too_many_values;
 
 const MAX_BODY_MIB: usize = 32;
 pub(super) const MAX_BODY_BYTES: usize = MAX_BODY_MIB << 20;
@@ -44,6 +45,8 @@ impl Body for Silence {
 enum BodyError {
     #[error("the body is larger than the fake model's limit of {MAX_BODY_MIB} MiB")]
     TooLarge,
+    #[error("{0}")]
+    TooManyValues(String),
     #[error("the peer hung up before the end of the body")]
     Abandoned,
     #[error("the body is not UTF-8: {0}")]
@@ -132,6 +135,7 @@ async fn read_json(body: Incoming) -> Result<(Box<RawValue>, Value), BodyError> 
         )?
         .to_bytes();
     let text = std::str::from_utf8(&bytes)?.trim_start_matches('\u{feff}');
+    too_many_values(text).map_or(Ok(()), |limit| Err(BodyError::TooManyValues(limit)))?;
     // A JavaScript adapter that cuts a string in two sends a lone surrogate, which `Value` refuses.
     let parsed = serde_json::from_str(text).or_else(|_| serde_json::from_str(&json::representable(text)))?;
     // In valid JSON a raw line break can only stand between tokens.

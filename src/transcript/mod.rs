@@ -13,6 +13,7 @@ mod rpc;
 #[cfg(test)]
 pub(crate) mod tests;
 mod traffic;
+mod values;
 mod writer;
 
 pub use entry::Side;
@@ -21,4 +22,5 @@ pub(crate) use format::Connection;
 pub(crate) use lines::{LINE_LIMIT, Lines, each_chunk};
 pub(crate) use reader::{ReadError, read};
 pub(crate) use traffic::{Encoder, too_deep, too_long};
+pub(crate) use values::too_many_values;
 pub(crate) use writer::Writer;

@@ -53,6 +53,8 @@ fn a_line_past_a_limit_ends_the_case_at_once() {
         "]".repeat(200)
     );
     Sandbox::new().against(&deep, &ENDLESS).expect(3, "nested deeper than the limit");
+    let wide = r#"printf '{"jsonrpc":"2.0","method":"x","params":['; yes '{"a":0},' | head -n 2000000 | tr -d '\n'; echo '0]}'"#;
+    Sandbox::new().against(&format!("{wide}; sleep 1000"), &ENDLESS).expect(3, "limit of 500000 JSON values");
 }
 
 #[test]
