@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Error;
 use super::options::Common;
 use super::output::{self, Format};
+use super::reports::Reports;
 use crate::catalog::InputError;
 use crate::catalog::config::Config;
 use crate::catalog::instructions::{Mode, Policy, Section};
@@ -15,7 +16,8 @@ use crate::catalog::source::{read_text, stem};
 use crate::ledger::note::{Declared, Intent};
 use crate::ledger::{Given, Ledger};
 use crate::report::timeline::Timeline;
-use crate::report::{CaseResult, Report, Status, human};
+use crate::report::{CaseResult, Report, Status, View, human};
+use crate::snapshot::{self, Filters};
 use crate::transcript::Entry;
 use crate::verdict;
 
@@ -47,6 +49,8 @@ pub(super) struct Check {
     knowledge: Knowledge,
     #[command(flatten)]
     common: Common,
+    #[command(flatten)]
+    reports: Reports,
 }
 
 #[derive(clap::Args)]
@@ -98,12 +102,11 @@ fn read(path: &Path, given: Given, also: impl FnMut(u64, &Entry<'_>)) -> Result<
 
 impl Check {
     pub(super) fn execute(self) -> Result<Status, Error> {
+        self.reports.prepare(&[&self.files[..], &self.knowledge.statics].concat())?;
         let given = self.knowledge.given()?;
-        let levels = match Config::find(Path::new(""))? {
-            Some((config, source)) => {
-                crate::runner::check_config(&config, &source, None).map(|_| config.rules)?
-            }
-            None => Default::default(),
+        let (filters, levels) = match Config::find(Path::new(""))? {
+            Some((config, source)) => (crate::runner::check_config(&config, &source, None)?, config.rules),
+            None => (Filters::default(), Default::default()),
         };
         let judge = |path: &PathBuf| {
             let ledger = read(path, given.clone(), |_, _| {})?;
@@ -120,22 +123,27 @@ impl Check {
                 &verdict.programs.profile.clone().or(verdict.programs.agent.clone()),
             );
             let transcript = (path != Path::new(STDIN)).then(|| path.clone());
-            Ok(CaseResult { transcript, ..CaseResult::new([&name(path), &client, &agent], verdict) })
+            let view =
+                self.reports.need_views().then(|| View::of(&ledger, snapshot::render(&ledger, &filters)));
+            let result = CaseResult::new([&name(path), &client, &agent], verdict);
+            Ok(CaseResult { file: transcript.clone(), transcript, view, ..result })
         };
         let results: Vec<Result<CaseResult, InputError>> =
             crate::runner::in_parallel(&self.files, self.common.jobs(), judge, |_| {});
         let report = Report::new(results.into_iter().collect::<Result<_, _>>()?);
-        if self.common.format == Format::Json {
-            return output::print_json(&report).map(|()| report.status());
+        match self.common.format {
+            Format::Json => output::print_json(&report)?,
+            Format::Human => {
+                let mut page = output::page();
+                for result in &report.results {
+                    human::result(&mut page, result);
+                    human::unjudged(&mut page, result);
+                }
+                human::summary(&mut page, &report);
+                self.reports.print(&mut page);
+            }
         }
-        let mut page = output::page();
-        for result in &report.results {
-            human::result(&mut page, result);
-            human::unjudged(&mut page, result);
-        }
-        human::summary(&mut page, &report);
-        output::print(&page.take());
-        Ok(report.status())
+        Ok(self.reports.write(&report, self.common.format))
     }
 }
 

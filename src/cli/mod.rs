@@ -2,9 +2,11 @@
 
 mod check;
 mod info;
+mod init;
 mod options;
 mod output;
 mod probe;
+mod reports;
 mod review;
 mod run;
 
@@ -35,6 +37,8 @@ const EXIT_CODES: &str = "Exit codes: 0 passed, 1 failed, 2 bad usage or input, 
 enum Action {
     /// Run scenarios, and compare their payloads with the snapshots
     Run(Box<run::Run>),
+    /// Write a set-up for a client or an adapter into this folder
+    Init(init::Init),
     /// Measure an adapter, and print its profile
     Probe(probe::Probe),
     /// Record an agent's traffic; use this as the agent command in an editor
@@ -99,21 +103,29 @@ impl Error {
     fn usage(message: impl Into<String>) -> Self {
         Self::Input(InputError::Usage(message.into()))
     }
+
+    fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self::usage(format!("cannot write {}: {cause}", path.display()))
+    }
+
+    /// Tells the user, and gives the exit code.
+    fn announce(&self) -> Status {
+        eprintln!("error: {}", crate::text::printable(&self.to_string()));
+        if matches!(self, Self::CouldNotRun(_)) { Status::CouldNotJudge } else { Status::BadInput }
+    }
 }
 
 /// Runs the `promptwire` command.
 pub fn main() -> ExitCode {
     reentry::play_part_if_asked();
-    let status = execute(Arguments::parse().command).unwrap_or_else(|error| {
-        eprintln!("error: {}", crate::text::printable(&error.to_string()));
-        if matches!(error, Error::CouldNotRun(_)) { Status::CouldNotJudge } else { Status::BadInput }
-    });
+    let status = execute(Arguments::parse().command).unwrap_or_else(|error| error.announce());
     ExitCode::from(status as u8)
 }
 
 fn execute(action: Action) -> Result<Status, Error> {
     match action {
         Action::Run(run) => run.execute(),
+        Action::Init(init) => init.execute(),
         Action::Probe(probe) => probe.execute(),
         Action::Record { output, command } => record(output, &command),
         Action::Mock { profile, fault } => {

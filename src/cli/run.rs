@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::Error;
 use super::options::{Common, Launching};
 use super::output::{self, Format};
+use super::reports::Reports;
 use crate::ledger::note::ModelMode;
 use crate::report::{CaseResult, Report, Status, human};
 use crate::runner::{Custody, Selection, Suite};
@@ -47,6 +48,8 @@ pub(super) struct Run {
     common: Common,
     #[command(flatten)]
     launching: Launching,
+    #[command(flatten)]
+    reports: Reports,
 }
 
 pub(super) fn custody() -> Result<Custody, Error> {
@@ -75,8 +78,10 @@ impl Run {
             snapshots: self.snapshots.clone(),
             transcripts: self.transcripts.clone(),
             model: Some(self.model),
+            keep_views: self.reports.need_views(),
             ..self.common.selection(&self.launching)?
         };
+        self.reports.prepare(&self.paths)?;
         let custody = custody()?;
         let suite = Suite::resolve(selection, custody.root())?;
         suite.build().map_err(Error::CouldNotRun)?;
@@ -88,10 +93,10 @@ impl Run {
             Format::Human => {
                 let mut page = output::page();
                 human::summary(&mut page, &report);
-                output::print(&page.take());
+                self.reports.print(&mut page);
             }
         }
-        Ok(report.status())
+        Ok(self.reports.write(&report, self.common.format))
     }
 
     fn run_cases(&self, suite: &Suite) -> Vec<CaseResult> {
@@ -114,7 +119,7 @@ impl Run {
                 } else {
                     human::result(&mut page, result)
                 }
-                bar.suspend(|| output::print(&page.take()));
+                bar.suspend(|| self.reports.print(&mut page));
             }
         });
         bar.finish_and_clear();

@@ -1,7 +1,17 @@
 //! Results, and the forms in which people and programs read them.
 
+#[cfg(feature = "cli")]
+pub(crate) mod github;
 pub(crate) mod grid;
+#[cfg(feature = "cli")]
+pub(crate) mod html;
 pub(crate) mod human;
+#[cfg(feature = "cli")]
+pub(crate) mod junit;
+#[cfg(feature = "cli")]
+pub(crate) mod markdown;
+#[cfg(feature = "cli")]
+mod matrix;
 pub(crate) mod paint;
 pub(crate) mod timeline;
 
@@ -12,9 +22,12 @@ use serde::Serialize;
 
 use crate::catalog::carrier::INLINE;
 use crate::ledger::Ledger;
-use crate::snapshot::store::Comparison;
+use crate::rules::{Finding, Level};
+use crate::snapshot::diff::Diff;
+use crate::snapshot::store::{self, Comparison};
 use crate::verdict::{Outcome, Verdict};
 use grid::Grid;
+use paint::Page;
 
 /// The exit codes of `run` and `check`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,7 +48,7 @@ pub(crate) struct CaseResult {
     pub snapshot: Option<Comparison>,
     /// The file that the findings' lines refer to, if it was kept.
     pub transcript: Option<PathBuf>,
-    /// The scenario's file, unless it is built in.
+    /// The scenario's file, unless it is built in; or the recording that was checked.
     #[serde(skip)]
     pub file: Option<PathBuf>,
     #[serde(skip)]
@@ -73,6 +86,41 @@ impl CaseResult {
             view,
         }
     }
+
+    /// `CLIENT → AGENT`.
+    pub(crate) fn pair(&self) -> String {
+        format!("{} → {}", self.client, self.agent)
+    }
+
+    /// The errors and warnings that nobody expected, worst first.
+    pub(crate) fn problems(&self) -> impl Iterator<Item = &Finding> {
+        let findings = self.verdict.findings.iter();
+        findings.filter(|finding| finding.level > Level::Note && finding.expected.is_none())
+    }
+
+    /// How the payloads differ from an accepted snapshot. A first snapshot is all new, and has no changes.
+    pub(crate) fn changes(&self) -> Option<&Diff> {
+        self.snapshot.as_ref().filter(|snapshot| snapshot.status == store::Status::Changed)?.diff.as_ref()
+    }
+}
+
+/// What a terminal would show, without colour.
+fn plain_text(write: impl FnOnce(&mut Page)) -> String {
+    let mut page = Page::new(false);
+    write(&mut page);
+    page.take().trim_end().into()
+}
+
+/// `3 passed, 1 failed`, without the outcomes that no case has, unless `always` names them.
+fn tally(count: impl Fn(Outcome) -> usize, always: &[Outcome]) -> String {
+    let words = [
+        (Outcome::Pass, "passed"),
+        (Outcome::Fail, "failed"),
+        (Outcome::Inconclusive, "inconclusive"),
+        (Outcome::Skip, "skipped"),
+    ];
+    let shown = words.into_iter().filter(|(outcome, _)| count(*outcome) > 0 || always.contains(outcome));
+    shown.map(|(outcome, word)| format!("{} {word}", count(outcome))).collect::<Vec<_>>().join(", ")
 }
 
 #[derive(Debug, Serialize)]
@@ -102,10 +150,22 @@ impl Report {
 
     /// `3 passed, 1 failed, 2 skipped`.
     pub(crate) fn tally(&self) -> String {
-        let optional = [(Outcome::Inconclusive, "inconclusive"), (Outcome::Skip, "skipped")];
-        let optional = optional.into_iter().filter(|(outcome, _)| self.count(*outcome) > 0);
-        let counts = [(Outcome::Pass, "passed"), (Outcome::Fail, "failed")].into_iter().chain(optional);
-        counts.map(|(outcome, word)| format!("{} {word}", self.count(outcome))).collect::<Vec<_>>().join(", ")
+        tally(|outcome| self.count(outcome), &[Outcome::Pass, Outcome::Fail])
+    }
+
+    /// The run's outcome, as a heading says it.
+    pub(crate) fn headline(&self) -> &'static str {
+        match self.status() {
+            Status::Passed => "passed",
+            Status::Failed => "failed",
+            Status::BadInput | Status::CouldNotJudge => "could not judge",
+        }
+    }
+
+    /// Why the run is no pass although no case is to blame, so that no report of it looks green.
+    pub(crate) fn nothing_judged(&self) -> Option<String> {
+        (self.count(Outcome::Skip) == self.results.len())
+            .then(|| self.notes.first().cloned().unwrap_or("nothing was judged".into()))
     }
 
     /// The agents whose passes all came through the user turn, which any agent reads.
