@@ -170,6 +170,16 @@ fn check_reports_too_and_annotates_the_line_within_the_workspace() {
 }
 
 #[test]
+fn a_log_gets_its_grid_and_no_empty_payloads() {
+    let project = Project::new();
+    let log = project::repository("tests/fixtures/logs/acpx.stream.ndjson");
+    project.promptwire(0, &["check", log.to_str().unwrap(), "--html", "r.html"]);
+    let html = project.read("r.html");
+    assert_holds(&html, "on the wire");
+    assert!(!html.contains("Payloads"), "{html}");
+}
+
+#[test]
 fn no_report_looks_green_when_nothing_was_judged() {
     let project = Project::new();
     let printed =

@@ -123,8 +123,9 @@ impl Check {
                 &verdict.programs.profile.clone().or(verdict.programs.agent.clone()),
             );
             let transcript = (path != Path::new(STDIN)).then(|| path.clone());
-            let view =
-                self.reports.need_views().then(|| View::of(&ledger, snapshot::render(&ledger, &filters)));
+            // The ledger keeps the payloads of a run's transcript only.
+            let payloads = || (!ledger.exchanges.is_empty()).then(|| snapshot::render(&ledger, &filters));
+            let view = self.reports.need_views().then(|| View::of(&ledger, payloads().unwrap_or_default()));
             let result = CaseResult::new([&name(path), &client, &agent], verdict);
             Ok(CaseResult { file: transcript.clone(), transcript, view, ..result })
         };
