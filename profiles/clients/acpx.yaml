@@ -14,6 +14,13 @@ steps:
   ensure: ["{instructions}", "{options}", sessions, ensure, --name, "{session}"]
   prompt: [prompt, --session, "{session}", --, "{text}"]
   cleanup: [sessions, close, "{session}"]
+# acpx ignores TMPDIR, and leaves a folder for its sockets in /tmp, named by a hash of HOME.
+finally:
+  - node
+  - --eval
+  - |
+    const hash = require("crypto").hash("sha256", os.homedir()).slice(0, 10);
+    fs.rmSync(`/tmp/acpx-${hash}`, { recursive: true, force: true });
 refusals:
   conflict: { status: 2, stderr: Use only one of --system-prompt or --append-system-prompt }
   blank: { status: 2, stderr: must not be empty }

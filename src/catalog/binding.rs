@@ -37,6 +37,9 @@ pub(crate) struct Binding {
     pub options: BTreeMap<String, Vec<String>>,
     /// The arguments for each kind of step.
     pub steps: Option<StepArguments>,
+    /// A whole command that runs last, in the client's environment, and may fail. It is for what the client
+    /// leaves outside `HOME` and `TMPDIR`.
+    pub finally: Vec<String>,
     /// How the client refuses. Any other failure is inconclusive.
     pub refusals: BTreeMap<Occasion, Refusal>,
     /// What the client does not claim to do. Scenarios that need it are skipped.
@@ -112,7 +115,8 @@ impl Layered for Binding {
         if self.name.is_empty() {
             self.name = source.name.clone();
         }
-        for word in self.command.iter_mut().chain(&mut self.arguments).chain(self.env.values_mut()) {
+        let words = [&mut self.command, &mut self.arguments, &mut self.finally].into_iter().flatten();
+        for word in words.chain(self.env.values_mut()) {
             *word = text::fill(word, &[("here", &source.here())]);
         }
         for (spec, number) in self.sections.iter_mut().zip(1..) {

@@ -35,6 +35,9 @@ pub(crate) fn run(stage: &Stage, task: &Task<'_>, binding: &Binding) -> Result<(
     };
     // A recorder that is killed with its client could not store the end of the agent's stderr.
     stage.kill_agents();
+    if !binding.finally.is_empty() {
+        let _ = client.spawn_and_wait(&binding.finally, &[], 1);
+    }
     for group in client.groups {
         let _ = kill_process_group(group, Signal::KILL);
     }
@@ -228,11 +231,20 @@ impl Bound<'_> {
     }
 
     fn execute(&mut self, arguments: &[String], steps: usize) -> Result<ClientExit, Unfinished> {
+        self.spawn_and_wait(&self.binding.command, arguments, steps)
+    }
+
+    fn spawn_and_wait(
+        &mut self,
+        words: &[String],
+        arguments: &[String],
+        steps: usize,
+    ) -> Result<ClientExit, Unfinished> {
         // A file, since a detached child of the client would hold a pipe open.
         let stderr = tempfile::tempfile_in(&self.stage.folder).map_err(cannot("keep the client's stderr"))?;
-        let mut command = self.stage.command(&self.binding.command[0]);
-        command.args(&self.binding.command[1..]).args(arguments);
-        command.envs(environment::for_launcher(&self.binding.command)).envs(&self.binding.env);
+        let mut command = self.stage.command(&words[0]);
+        command.args(&words[1..]).args(arguments);
+        command.envs(environment::for_launcher(words)).envs(&self.binding.env);
         command.stdin(Stdio::null()).stdout(Stdio::null());
         let spawned = stderr.try_clone().and_then(|file| self.stage.spawn(command.stderr(file)));
         let mut child = spawned.map_err(cannot("start the client"))?;

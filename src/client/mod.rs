@@ -74,6 +74,7 @@ impl<'a> Deadline<'a> {
             };
             if self.size_checked.elapsed() >= SIZE_CHECK_INTERVAL {
                 self.size_checked = Instant::now();
+                crate::proxy::reap::collect_daemons();
                 let recorded = size(self.stage.transcript.metadata()).saturating_sub(self.transcript_start);
                 if recorded + self.output.map_or(0, |file| size(file.metadata())) > self.allowed_bytes {
                     let limit = self.allowed_bytes >> 20;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid, kill_process, waitid, waitpid,
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid, getsid, kill_process, waitid, waitpid,
 };
 
 /// Makes this process the parent of any descendant whose own parent exits. Only Linux can.
@@ -12,6 +12,19 @@ pub(crate) fn adopt_orphans() {
     // Where a sandbox refuses this, descendants that still have a parent are found all the same.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(getpid()));
+}
+
+/// Collects adopted daemons that have ended. To a program that waits for one, a zombie is still running.
+pub(crate) fn collect_daemons() {
+    let without_reaping = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    if !matches!(waitid(WaitId::All, without_reaping), Ok(Some(_))) {
+        return;
+    }
+    // No process that we start ourselves leaves our session, so nobody else is waiting for these.
+    let is_daemon = |pid: Pid| getsid(Some(pid)).is_ok_and(|session| Ok(session) != getsid(None));
+    for (pid, _) in processes().into_iter().filter(|&(pid, parent)| parent == getpid() && is_daemon(pid)) {
+        let _ = waitpid(Some(pid), WaitOptions::NOHANG);
+    }
 }
 
 /// Kills every descendant and waits for it. Other code can no longer learn how its children ended.
