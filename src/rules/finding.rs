@@ -50,6 +50,9 @@ pub struct Finding {
     /// Why it does not fail the run although it is an error: the scenario or the baseline expects it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<String>,
+    /// It is why the client could not get to the end of its plan.
+    #[serde(skip)]
+    pub(crate) stopped_client: bool,
 }
 
 /// One line of evidence.
@@ -115,6 +118,7 @@ impl Finding {
             fix,
             cost,
             expected,
+            stopped_client: false,
         }
     }
 

@@ -47,6 +47,7 @@ fn refused_for_good(ledger: &Ledger) -> Option<Finding> {
         matches!(send.claim, Claim::Unread | Claim::Unknown) && !ledger.carrier(send).protocol_field;
     (refused && unclaimed && !send.blank)
         .then(|| describe(ledger, send, None, &names(ledger, send.sections.clone()), 0))
+        .map(|finding| Finding { stopped_client: true, ..finding })
 }
 
 fn describe(ledger: &Ledger, send: &Send, meant: Option<Mode>, sections: &str, requests: usize) -> Finding {

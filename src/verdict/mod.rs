@@ -107,7 +107,12 @@ impl Verdict {
 
     /// Brings the outcome in line with the findings.
     pub(crate) fn settle(&mut self) {
-        self.outcome = if self.findings.iter().any(Finding::fails) { Outcome::Fail } else { self.otherwise };
+        let is_known_stop = |finding: &Finding| finding.stopped_client && finding.expected.is_some();
+        self.outcome = match self.otherwise {
+            _ if self.findings.iter().any(Finding::fails) => Outcome::Fail,
+            Outcome::Inconclusive if self.findings.iter().any(is_known_stop) => Outcome::Pass,
+            otherwise => otherwise,
+        };
     }
 
     /// Whether the run went as planned, whatever was found in it.
