@@ -102,5 +102,10 @@ fn the_example_passes_both_styles_of_test_until_its_client_is_broken() {
         r#"["systemPrompt"] = json!({"append""#,
         r#"["claudeCode"]["systemPrompt"] = json!({"append""#,
     );
-    project.assert_both_styles_fail(&["error[repeated]", "`base`", "claudeCode"]);
+    project.assert_both_styles_fail(&[
+        "error[repeated]",
+        "`base`",
+        "error[malformed]",
+        "_meta.claudeCode.systemPrompt",
+    ]);
 }
