@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::memory::{self, Memory, Taken};
 use super::{Agent, Stop, lock, session_id};
 use crate::acp::{self, RpcError};
-use crate::catalog::profile::Fault;
+use crate::catalog::profile::{Fault, OnModelError};
 use crate::catalog::scenario::MockAction;
 use crate::json;
 use crate::model::{self, Answer, AskError, Part, Role};
@@ -179,6 +179,12 @@ impl Turn {
         })?;
         let conversed = self.converse();
         match conversed {
+            Err(Interruption::Failed(error))
+                if self.agent.setup.profile.on_model_error == OnModelError::Replies =>
+            {
+                self.say(&error.message);
+                return Ok(());
+            }
             Err(Interruption::Failed(_)) => self.memory(|memory| memory.history.truncate(before))?,
             Ok(()) if before == 0 => self.name_session()?,
             _ => {}

@@ -7,7 +7,7 @@ reads:
   - { carrier: claude-options, modes: [replace], wins: true }
 reopened: { without: gone, changed: gone }
 models: [default, "sonnet[1m]", "opus[1m]", haiku]
-derailed_by_model_error: true
+on_model_error: derails
 launch:
   command: [claude-agent-acp]
   install: npm install -g @agentclientprotocol/claude-agent-acp@0.25.3

@@ -2,6 +2,7 @@ description: pi, through pi-acp
 identity: { name: pi-acp, version: 0.0.34 }
 reopens: [load]
 compaction: { command: /compact, automatic: true }
+on_model_error: replies
 launch:
   command: [pi-acp]
   install: npm install -g pi-acp @earendil-works/pi-coding-agent

@@ -57,9 +57,9 @@ pub(crate) struct Profile {
     pub reopened: Reopened,
     /// What makes it compact its history.
     pub compaction: Compaction,
-    /// After an error from the model its replies run one turn behind, so such scenarios are skipped.
+    /// What it makes of an error from the model.
     #[serde(skip_serializing_if = "is_default")]
-    pub derailed_by_model_error: bool,
+    pub on_model_error: OnModelError,
     /// The values of its model option. The first is the default.
     #[serde(skip_serializing_if = "is_default")]
     pub models: Vec<String>,
@@ -194,6 +194,20 @@ pub(crate) enum Lasts {
     Gone,
     UntilCompaction,
     ForGood,
+}
+
+/// How a turn ends when the model answers with an error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum OnModelError {
+    /// The turn fails.
+    #[default]
+    Fails,
+    /// The turn ends as usual, with the error as its reply.
+    Replies,
+    /// The turn fails, and later replies run one turn behind. Such scenarios are skipped.
+    Derails,
 }
 
 /// What triggers compaction.

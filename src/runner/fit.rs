@@ -6,7 +6,7 @@ use crate::catalog::binding::Binding;
 use crate::catalog::carrier::INLINE;
 use crate::catalog::instructions::Mode;
 use crate::catalog::plan::Feature;
-use crate::catalog::profile::{Profile, Reading, Reopening};
+use crate::catalog::profile::{OnModelError, Profile, Reading, Reopening};
 use crate::catalog::scenario::Scenario;
 use crate::client::bound::{MAX_ARGUMENT_BYTES, single_turn};
 use crate::ledger::note::{ModelMode, Skip};
@@ -40,7 +40,7 @@ pub(super) fn before_start(
     let fills_window = plan.prompts().any(|prompt| prompt.model == Behaviour::FullContext);
     let never_compacts = agent.profile.is_known() && !agent.profile.compaction.automatic;
     skip_if(fills_window && never_compacts, || "the agent does not compact by itself".into())?;
-    let derails = agent.profile.derailed_by_model_error
+    let derails = agent.profile.on_model_error == OnModelError::Derails
         && plan.prompts().any(|prompt| prompt.model == Behaviour::Error);
     skip_if(derails, || "after a model error, the agent's replies run one turn behind".into())?;
     let version =
