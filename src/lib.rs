@@ -48,3 +48,7 @@ pub use library::{Error, Harness, Instructions, Judgement, MockAgent, MockAgentB
 pub use rules::{Cost, Detail, Finding, Level};
 pub use transcript::Side;
 pub use verdict::Outcome;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -154,3 +154,9 @@ impl Binding {
             .filter_map(|spec| Some(Section { name: spec.name.clone()?, text: spec.text.clone()? }))
     }
 }
+
+/// The words of a `--client-command`.
+pub(crate) fn split_client_command(line: &str) -> Result<Vec<String>, InputError> {
+    let words = shlex::split(line).filter(|words| words.first().is_some_and(|first| !first.is_empty()));
+    words.ok_or_else(|| InputError::Usage(format!("--client-command {line:?} is empty or has an open quote")))
+}

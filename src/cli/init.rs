@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{Error, output};
 use crate::catalog::binding::Binding;
+use crate::catalog::binding::split_client_command;
 use crate::catalog::config;
 use crate::report::Status;
 use crate::report::paint::{BOLD, CYAN, PLAIN};
@@ -76,9 +77,7 @@ impl Init {
     }
 
     fn driver(&self) -> Result<Vec<String>, Error> {
-        let Some(line) = &self.client_command else { return Ok(Vec::new()) };
-        let words = shlex::split(line).filter(|words| words.first().is_some_and(|first| !first.is_empty()));
-        words.ok_or_else(|| Error::usage(format!("--client-command {line:?} is empty or has an open quote")))
+        Ok(self.client_command.as_deref().map(split_client_command).transpose()?.unwrap_or_default())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use crate::report::paint::Page;
+use crate::text::is_invisible;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub(super) enum Format {
@@ -26,6 +27,9 @@ pub(super) fn print(text: &str) {
 pub(super) fn print_json(value: &impl serde::Serialize) -> Result<(), super::Error> {
     let json = serde_json::to_string_pretty(value)
         .map_err(|error| super::Error::CouldNotRun(format!("cannot write JSON: {error}")))?;
-    print(&(json + "\n"));
+    // serde_json escapes only what JSON forbids, and a terminal acts on more than that.
+    let escaped =
+        |c: char| if c > ' ' && is_invisible(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    print(&json.chars().chain(['\n']).map(escaped).collect::<String>());
     Ok(())
 }

@@ -68,7 +68,7 @@ impl Probe {
         let Some(path) = &self.output else { return Ok(()) };
         let yaml = serde_saphyr::to_string(&probed.profile).map_err(std::io::Error::other);
         let written = yaml.and_then(|yaml| store::write_atomically(path, yaml.as_bytes(), 0o644));
-        written.map_err(|error| Error::usage(format!("cannot write {}: {error}", path.display())))
+        written.map_err(|error| Error::cannot_write(path, error))
     }
 }
 

@@ -190,7 +190,7 @@ impl Builder {
     fn note(&mut self, line: Line, note: Note) -> Result<(), String> {
         let run = &mut self.ledger.run;
         match note {
-            Note::Case(_) if self.detailed || !self.ledger.connections.is_empty() => {
+            Note::Case(_) if self.detailed || !self.ledger.sessions.is_empty() => {
                 return Err("a case starts in the middle of the file; check each transcript by itself".into());
             }
             Note::Case(header) => {
@@ -240,6 +240,25 @@ impl Builder {
     }
 
     fn message(&mut self, line: Line, connection: ConnectionId, from: Side, message: &Message<'_>) {
+        let payload = match message {
+            Message::Request { params, .. } | Message::Notification { params, .. } => params,
+            Message::Result { result, .. } => result,
+            Message::Error { error, .. } => error,
+        };
+        // The agent's own requests, and the answers to them, carry no instructions.
+        let matters = match (from, message) {
+            (Side::Agent, Message::Notification { method, .. }) => {
+                *method == acp::UPDATE && !self.skips(payload)
+            }
+            (_, Message::Request { .. } | Message::Notification { .. }) => from == Side::Client,
+            (_, Message::Result { .. } | Message::Error { .. }) => from == Side::Agent,
+        };
+        if !matters {
+            return;
+        }
+        if let Some(reason) = transcript::too_many_values(payload) {
+            return self.gap(line, reason);
+        }
         match (from, message) {
             (Side::Agent, Message::Notification { method: acp::UPDATE, params }) => {
                 self.update(line, connection, params)
@@ -254,7 +273,6 @@ impl Builder {
             }
             (Side::Agent, Message::Result { id, result }) => self.answer(line, connection, id, Ok(result)),
             (Side::Agent, Message::Error { id, error }) => self.answer(line, connection, id, Err(error)),
-            // The agent's own requests, and the answers to them, carry no instructions.
             _ => {}
         }
     }

@@ -39,6 +39,15 @@ impl Prompt {
         self.block_starts.partition_point(|start| *start <= offset).saturating_sub(1)
     }
 
+    /// Clients put their own blocks first, so this is the likeliest start of the user's words.
+    fn last_own_line(&self, pieces: &[Range<usize>]) -> Option<&str> {
+        let last_block = *self.block_starts.last()?;
+        pieces
+            .iter()
+            .rev()
+            .find_map(|piece| first_own_line(self.text.get(piece.start.max(last_block)..piece.end)?))
+    }
+
     /// The text around these spans.
     fn without(&self, hits: &[&Hit]) -> Vec<Range<usize>> {
         let starts = std::iter::once(0).chain(hits.iter().map(|hit| hit.span.end));
@@ -95,7 +104,10 @@ impl Builder {
         let turn = Turn {
             line,
             connection,
-            preview: text::preview(words, 60),
+            preview: text::preview(
+                prompt.last_own_line(&rest).filter(|_| planned.is_none()).unwrap_or(words),
+                60,
+            ),
             shadowed_command: acp::slash_command(words).filter(|_| is_behind).map(str::to_owned),
             command,
             planned: planned.as_ref().map(|(index, _)| *index),

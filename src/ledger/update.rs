@@ -33,10 +33,11 @@ fn content_text(update: &Value) -> String {
 }
 
 impl Builder {
+    pub(super) fn skips(&self, update: &str) -> bool {
+        !self.detailed && is_bulk(update)
+    }
+
     pub(super) fn update(&mut self, line: Line, connection: ConnectionId, params: &str) {
-        if !self.detailed && is_bulk(params) {
-            return;
-        }
         let params = json::parse(params);
         let update = &params["update"];
         let session = params["sessionId"].as_str().and_then(|id| self.known_session(connection, id));

@@ -1,6 +1,6 @@
 //! A session's turns against its sections, for the wire and for the model.
 
-use crate::ledger::{Answer, Cell, Ledger, Session, Standing, TurnEnd};
+use crate::ledger::{Answer, Cell, Claim, Ledger, Session, Standing, TurnEnd};
 use crate::snapshot::describe;
 
 #[derive(Clone, Debug)]
@@ -73,6 +73,9 @@ fn on_the_wire(ledger: &Ledger, cell: &Cell, before: Option<&Cell>) -> String {
     let is_new = before.is_none_or(|before| before.held.send != cell.held.send);
     let carrier = ledger.send(&cell.held).map(|send| match cell.held.standing {
         _ if send.answer != Answer::Accepted => format!("{} (refused)", send.carrier),
+        _ if send.claim == Claim::Unread && !cell.reached_by_carrier() => {
+            format!("{} (unread)", send.carrier)
+        }
         Standing::Omitted(_) => "not resent".into(),
         Standing::Replaced => "replaced".into(),
         Standing::Current if is_new => send.carrier.clone(),

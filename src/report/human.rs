@@ -4,7 +4,6 @@ use super::paint::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::{CaseResult, Report, Status};
 use crate::rules::{Finding, Level, Rule};
 use crate::snapshot::diff::{Change, Diff, DiffLine};
-use crate::snapshot::store;
 use crate::text::shell_words;
 use crate::verdict::Outcome;
 
@@ -36,9 +35,7 @@ pub(crate) fn result(page: &mut Page, result: &CaseResult) {
         let rules: Vec<&str> = same.iter().map(|(_, rule)| *rule).collect();
         page.line(DIM, &format!("  expected[{}]: {}", rules.join(", "), same[0].0));
     }
-    // A first snapshot is all new, and `review` is the place to read it.
-    let changed = result.snapshot.as_ref().filter(|snapshot| snapshot.status == store::Status::Changed);
-    if let Some(changes) = changed.and_then(|snapshot| snapshot.diff.as_ref()) {
+    if let Some(changes) = result.changes() {
         diff(page, changes);
     }
     if verdict.outcome > Outcome::Pass {

@@ -31,9 +31,9 @@ fn check(ledger: &Ledger) -> Vec<Finding> {
             .at(first.line, "");
         Some(Finding {
             side,
-            ..finding
-                .detail("first", &first.first)
-                .fix("write logs and banners to stderr; `npm run` needs -s")
+            ..finding.detail("first", &first.first).fix(
+                "write only whole messages to stdout, and logs and banners to stderr; `npm run` needs -s",
+            )
         })
     };
     [Side::Agent, Side::Client].into_iter().filter_map(in_all_processes).collect()

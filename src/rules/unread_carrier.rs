@@ -56,16 +56,18 @@ fn describe(ledger: &Ledger, send: &Send, meant: Option<Mode>, sections: &str, r
     let why = match (&send.answer, send.claim) {
         (Answer::Refused(error), _) => format!("{agent} refused it with {error}"),
         (_, Claim::Shadowed) => format!("{agent} reads another carrier in the same request instead"),
-        _ if requests > 0 => format!("{agent} does not read that carrier"),
-        _ => format!(
-            "by the profile `{}`, measured on {}, {agent} does not read that carrier",
-            profile.name, profile.identity
-        ),
+        _ if requests > 0 || profile.identity == connection.handshake.identity() => {
+            format!("{agent} does not read that carrier")
+        }
+        _ => format!("{agent} does not read that carrier, going by {}", profile.identity),
     };
     let message = format!("{sections} never reached the model: {why}");
     let mut finding = at_send(RULE.finding(message), send);
     if requests > 0 {
         finding = finding.detail("model", format!("0 copies in {}", count(requests, "request")));
+    } else if send.answer == Answer::Accepted {
+        finding = finding
+            .detail("basis", format!("the profile `{}`, measured on {}", profile.name, profile.identity));
     }
     finding.fix(advice(
         connection,

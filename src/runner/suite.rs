@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::control::Controls;
-use crate::catalog::binding::Binding;
+use crate::catalog::binding::{Binding, split_client_command};
 use crate::catalog::config::Config;
 use crate::catalog::profile::Profile;
 use crate::catalog::scenario::Scenario;
@@ -264,10 +264,7 @@ fn select_clients(selection: &Selection) -> Result<Vec<Binding>, InputError> {
     let mut clients: Vec<Binding> =
         selection.clients.iter().map(|name| Binding::load(name, Path::new(""))).collect::<Result<_, _>>()?;
     if let Some(line) = &selection.client_command {
-        let command = shlex::split(line).filter(|words| !words.is_empty());
-        let command = command.ok_or_else(|| {
-            InputError::Usage(format!("--client-command {line:?} is empty or has an open quote"))
-        })?;
+        let command = split_client_command(line)?;
         let [client] = &mut clients[..] else {
             return Err(InputError::Usage("--client-command needs exactly one --client".into()));
         };

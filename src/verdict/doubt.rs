@@ -101,7 +101,9 @@ fn with_hints(ledger: &Ledger, mut reason: String) -> String {
         reason += "; the agent wants a login: give it a fake key with --env, or name an auth method with --authenticate";
     }
     let Some(connection) = ledger.connections.last() else { return reason };
-    let got_far_enough = wants_login || ledger.turns().next().is_some();
+    // An agent that died or hung without trying any host has another problem than where its model is.
+    let ended_a_turn = ledger.turns().any(|turn| turn.end != TurnEnd::Open);
+    let got_far_enough = wants_login || ended_a_turn || !ledger.run.refused_hosts.is_empty();
     if ledger.header.model == ModelMode::Fake && ledger.observations.is_empty() && got_far_enough {
         if !ledger.run.refused_hosts.is_empty() {
             reason += &format!(

@@ -12,6 +12,7 @@ use crate::catalog::config::Setting;
 use crate::ledger::Ledger;
 use crate::ledger::note::Skip;
 use crate::rules::{self, Finding, Level};
+use crate::text::count;
 use crate::transcript::Side;
 
 /// Rule levels that the user has set, by rule id.
@@ -152,6 +153,7 @@ pub(crate) fn judge(ledger: &Ledger, levels: &Levels) -> Verdict {
 fn findings(ledger: &Ledger, complete: bool) -> Vec<Finding> {
     let expected = &ledger.header.findings;
     let mut findings: Vec<Finding> = rules::ALL.iter().flat_map(|rule| (rule.check)(ledger)).collect();
+    findings = once_per_cause(findings);
     for finding in &mut findings {
         let listed = expected.must.iter().chain(&expected.may).any(|rule| rule == finding.rule);
         finding.expected = listed.then(|| "provoked by the scenario".into());
@@ -160,6 +162,32 @@ fn findings(ledger: &Ledger, complete: bool) -> Vec<Finding> {
         findings.extend(expect::check(ledger, &findings));
     }
     findings
+}
+
+/// A client that makes one mistake makes it in every session. Costs differ per session, and stay apart.
+fn once_per_cause(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut first_of_kind = BTreeMap::new();
+    let mut causes: Vec<(Finding, Vec<u64>)> = Vec::new();
+    for finding in findings {
+        let kind = (
+            finding.rule,
+            finding.level,
+            finding.side,
+            finding.message.clone(),
+            finding.cost.map(|_| causes.len()),
+        );
+        let index = *first_of_kind.entry(kind).or_insert(causes.len());
+        match causes.get_mut(index) {
+            Some((_, elsewhere)) => elsewhere.extend(finding.line),
+            None => causes.push((finding, Vec::new())),
+        }
+    }
+    let with_places = |(finding, elsewhere): (Finding, Vec<u64>)| match elsewhere.first() {
+        Some(next) => finding
+            .detail("also", format!("{}, from transcript line {next}", count(elsewhere.len(), "more time"))),
+        None => finding,
+    };
+    causes.into_iter().map(with_places).collect()
 }
 
 /// Whether the finding stays. A note is something allowed, so no setting raises it.

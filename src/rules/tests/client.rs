@@ -300,8 +300,20 @@ mod unread_carrier {
         let mut log = Log::wire("codex");
         log.open(meta_append(RULES)).turn(&["a"]).finds(FIRES);
         assert!(
-            log.verdict().findings[0].message.contains("measured on @agentclientprotocol/codex-acp 2.14.1")
+            log.verdict().findings[0].details[1]
+                .text
+                .contains("measured on @agentclientprotocol/codex-acp 2.14.1")
         );
+    }
+
+    #[test]
+    fn fires_once_for_the_same_mistake_in_two_sessions() {
+        Log::wire("codex")
+            .open(meta(RULES))
+            .turn(&["a"])
+            .open_as("s2", meta(RULES))
+            .turn(&["b"])
+            .finds(FIRES);
     }
 
     #[test]
