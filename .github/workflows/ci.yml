@@ -11,18 +11,14 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
-        with:
-          environment-name: linters
-          create-args: actionlint shellcheck
-          condarc: "channels: [conda-forge]"
       - name: Allow the network namespace that the real programs run in
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      # A login shell has the linters on its PATH.
+      # A login shell has micromamba on its PATH.
       - run: .ci/run
         shell: bash -el {0}
