@@ -21,6 +21,8 @@ finally:
   - |
     const hash = require("crypto").hash("sha256", os.homedir()).slice(0, 10);
     fs.rmSync(`/tmp/acpx-${hash}`, { recursive: true, force: true });
+# The turn is over, and a permission was denied in it.
+succeeds_with: [5]
 refusals:
   conflict: { status: 2, stderr: Use only one of --system-prompt or --append-system-prompt }
   blank: { status: 2, stderr: must not be empty }

@@ -40,6 +40,8 @@ pub(crate) struct Binding {
     /// A whole command that runs last, in the client's environment, and may fail. It is for what the client
     /// leaves outside `HOME` and `TMPDIR`.
     pub finally: Vec<String>,
+    /// Exit statuses besides 0 that mean a step was carried out.
+    pub succeeds_with: Vec<i32>,
     /// How the client refuses. Any other failure is inconclusive.
     pub refusals: BTreeMap<Occasion, Refusal>,
     /// What the client does not claim to do. Scenarios that need it are skipped.

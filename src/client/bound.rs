@@ -163,7 +163,7 @@ impl Bound<'_> {
         self.note(exit);
         match status {
             _ if refused => Err(Halt::Refused),
-            Exit::Code(0) => Ok(()),
+            Exit::Code(code) if code == 0 || self.binding.succeeds_with.contains(&code) => Ok(()),
             _ if may_fail => Ok(()),
             _ if self.task.header.conflict => Err(Halt::Trouble(format!(
                 "the client ended with {status}, but not with the refusal that its binding states"
