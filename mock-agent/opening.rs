@@ -182,8 +182,12 @@ impl Agent {
 
     pub(super) fn set_model(&self, params: &Value) -> Result<Value, RpcError> {
         let profile = &self.setup.profile;
-        let model =
-            profile.models.iter().find(|model| params["configId"] == "model" && params["value"] == **model);
+        // A real adapter also takes `sonnet` for a model that it lists as `sonnet[1m]`.
+        let is_meant = |model: &&String| {
+            params["value"] == **model
+                || model.split_once('[').is_some_and(|(name, _)| params["value"] == name)
+        };
+        let model = profile.models.iter().find(is_meant).filter(|_| params["configId"] == "model");
         let model = model.ok_or_else(|| invalid("no such option or value"))?;
         self.with_session(session_id(params), |memory| {
             memory.model = Some(model.clone());
