@@ -7,14 +7,14 @@ use memchr::memmem;
 
 use super::build::Builder;
 use super::note::{Control, ModelMode};
-use super::sections::{lines_around, normal};
+use super::sections::{BLOCK_BREAK, lines_around, normal};
 use super::{Line, SectionId, Turn};
 use crate::catalog::profile::Authority;
 use crate::json;
 use crate::model::{self, Behaviour, Role};
 
-/// A built-in prompt of fewer words is a preamble, which an override may keep.
-const PREAMBLE_WORDS: usize = 40;
+/// In a built-in prompt of fewer phrases, a preamble that an override may keep can be most of it.
+const SHORT_PHRASES: usize = 40;
 /// Less of a section's start than this can be in a request by chance.
 const TELLING_BYTES: usize = 8;
 
@@ -44,8 +44,8 @@ pub(crate) struct Copies {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum BuiltIn {
     Kept,
-    /// Still there, but so short that it says nothing about the mode.
-    PreambleKept,
+    /// Most of a short one is there, and that may be only its preamble.
+    Unclear,
     Gone,
 }
 
@@ -73,7 +73,7 @@ impl BuiltIn {
         use crate::catalog::instructions::Mode;
         match self {
             Self::Kept => Some(Mode::Append),
-            Self::PreambleKept => None,
+            Self::Unclear => None,
             Self::Gone => Some(Mode::Replace),
         }
     }
@@ -82,6 +82,8 @@ impl BuiltIn {
 /// What the agent sends by itself.
 #[derive(Default)]
 pub(super) struct Baseline {
+    built_in: String,
+    /// The built-in prompt and all the rest.
     text: String,
     phrases: HashSet<u64>,
 }
@@ -101,19 +103,28 @@ fn phrases(text: &str) -> Vec<u64> {
 impl Baseline {
     pub(super) fn new(control: &Control) -> Self {
         let text = normal(&format!("{}\n{}", control.built_in, control.other)).into_owned();
-        Self { text, phrases: phrases(&control.built_in).into_iter().collect() }
+        Self {
+            built_in: control.built_in.clone(),
+            text,
+            phrases: phrases(&control.built_in).into_iter().collect(),
+        }
     }
 
     fn built_in(&self, system_texts: &[&str]) -> Option<BuiltIn> {
         if self.phrases.is_empty() {
-            return None;
+            let whole = Some(self.built_in.trim()).filter(|text| !text.is_empty() && !text.contains('/'))?;
+            return Some(if system_texts.iter().any(|text| text.contains(whole)) {
+                BuiltIn::Kept
+            } else {
+                BuiltIn::Gone
+            });
         }
         let kept: HashSet<u64> =
             system_texts.iter().flat_map(|text| phrases(text)).filter(|p| self.phrases.contains(p)).collect();
-        Some(match (kept.len() * 2 >= self.phrases.len(), self.phrases.len() < PREAMBLE_WORDS) {
-            (false, _) => BuiltIn::Gone,
-            (true, true) => BuiltIn::PreambleKept,
-            (true, false) => BuiltIn::Kept,
+        Some(match kept.len() * 100 / self.phrases.len() {
+            ..50 => BuiltIn::Gone,
+            50..90 if self.phrases.len() < SHORT_PHRASES => BuiltIn::Unclear,
+            _ => BuiltIn::Kept,
         })
     }
 }
@@ -150,8 +161,11 @@ impl Builder {
         }
         let body = json::parse(request.body.get());
         let parts = model::parts(request.api, &body);
-        let texts: Vec<_> =
-            parts.iter().filter_map(|part| Some((authority(part.role)?, normal(&part.text)))).collect();
+        let joined = |same: &[model::Part<'_>]| {
+            same.iter().map(|part| normal(&part.text)).collect::<Vec<_>>().join(BLOCK_BREAK)
+        };
+        let runs = parts.chunk_by(|a, b| a.role == b.role);
+        let texts: Vec<_> = runs.filter_map(|same| Some((authority(same[0].role)?, joined(same)))).collect();
         let system: Vec<&str> =
             parts.iter().filter(|part| is_built_in(part.role)).map(|part| &*part.text).collect();
         let tags = parts.iter().flat_map(|part| model::tags(&part.text));
@@ -172,7 +186,7 @@ impl Builder {
         });
     }
 
-    fn count_copies(&self, texts: &[(Authority, impl AsRef<str>)]) -> BTreeMap<SectionId, Copies> {
+    fn count_copies(&self, texts: &[(Authority, String)]) -> BTreeMap<SectionId, Copies> {
         let all = 0..self.sections.list.len();
         // A short section such as "be concise" may be in the agent's own text, where it is no copy.
         let mut agents_own: Vec<usize> = self
@@ -183,9 +197,9 @@ impl Builder {
             .collect();
         let mut copies: BTreeMap<SectionId, Copies> = BTreeMap::new();
         for (authority, text) in texts {
-            for hit in self.sections.find(all.clone(), text.as_ref()) {
+            for hit in self.sections.find(all.clone(), text) {
                 if agents_own[hit.section] > 0
-                    && self.baseline.text.contains(lines_around(text.as_ref(), &hit.span))
+                    && self.baseline.text.contains(&text[lines_around(text, &hit.span)])
                 {
                     agents_own[hit.section] -= 1;
                 } else {
@@ -195,7 +209,7 @@ impl Builder {
         }
         for section in all.filter(|section| !copies.contains_key(section)).collect::<Vec<_>>() {
             let whole = self.sections.list[section].text.as_bytes();
-            let partial = texts.iter().map(|(_, text)| longest_start(whole, text.as_ref().as_bytes())).max();
+            let partial = texts.iter().map(|(_, text)| longest_start(whole, text.as_bytes())).max();
             if let Some(partial) =
                 partial.filter(|bytes| *bytes > longest_start(whole, self.baseline.text.as_bytes()))
             {

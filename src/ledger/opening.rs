@@ -1,9 +1,11 @@
 //! Requests that open a session or set its instructions: what they hold on each carrier.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::build::{Builder, Call, Event};
-use super::sections::normal;
+use super::sections::{BLOCK_BREAK, normal};
 use super::{Answer, Claim, Line, Opening, SectionId, Send, SendId};
 use crate::catalog::profile::{Profile, Reopening};
 use crate::transcript::ConnectionId;
@@ -120,7 +122,7 @@ impl Builder {
         loads.sort_by_key(|(rank, ..)| rank.map_or((2, 0), |rank| (u8::from(!offers[rank].wins), rank)));
 
         let first = self.ledger.sends.len();
-        let mut known: Vec<SectionId> = self.declared.iter().copied().collect();
+        let mut known = self.declared.clone();
         let mut taken = false;
         for (rank, name, carrier, load) in loads {
             let effect = rank.and_then(|rank| match load.mode {
@@ -156,20 +158,29 @@ impl Builder {
     }
 
     /// The known sections in these blocks. A block that holds none is a section itself.
-    fn sections_in(&mut self, carrier: &str, blocks: &[&str], known: &mut Vec<SectionId>) -> Vec<SectionId> {
-        let mut found = Vec::new();
-        let earlier = known.clone();
+    fn sections_in(
+        &mut self,
+        carrier: &str,
+        blocks: &[&str],
+        known: &mut BTreeSet<SectionId>,
+    ) -> Vec<SectionId> {
+        let blocks: Vec<_> = blocks.iter().map(|block| normal(block)).collect();
+        let hits = self.sections.find(known.iter().copied(), &blocks.join(BLOCK_BREAK));
+        let mut found: Vec<SectionId> = hits.iter().map(|hit| hit.section).collect();
+        let mut start = 0;
         for (block, number) in blocks.iter().zip(1..) {
-            let hits = self.sections.find(earlier.iter().copied(), &normal(block));
-            let name = if blocks.len() == 1 {
-                format!("{carrier} text")
-            } else {
-                format!("{carrier} block {number}")
-            };
-            let own = if hits.is_empty() { self.sections.intern(&name, block) } else { None };
-            known.extend(own.filter(|section| !known.contains(section)));
-            found.extend(hits.iter().map(|hit| hit.section).chain(own));
+            let next_hit = hits.get(hits.partition_point(|hit| hit.span.end <= start));
+            if next_hit.is_none_or(|hit| hit.span.start >= start + block.len()) {
+                let name = if blocks.len() == 1 {
+                    format!("{carrier} text")
+                } else {
+                    format!("{carrier} block {number}")
+                };
+                found.extend(self.sections.intern(&name, block));
+            }
+            start += block.len() + BLOCK_BREAK.len();
         }
+        known.extend(&found);
         found
     }
 }

@@ -10,6 +10,9 @@ use crate::catalog::instructions::Section;
 
 pub(crate) type SectionId = usize;
 
+/// Blocks are read as the paragraphs of one text, since a client may send a section as several.
+pub(super) const BLOCK_BREAK: &str = "\n\n";
+
 /// Equal texts are one section, whichever sessions they go to.
 #[derive(Default)]
 pub(super) struct Sections {
@@ -62,8 +65,8 @@ impl Sections {
 }
 
 /// The whole lines that a span touches.
-pub(super) fn lines_around<'a>(text: &'a str, span: &Range<usize>) -> &'a str {
+pub(super) fn lines_around(text: &str, span: &Range<usize>) -> Range<usize> {
     let start = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
     let end = text[span.end..].find('\n').map_or(text.len(), |newline| span.end + newline);
-    &text[start..end]
+    start..end
 }

@@ -251,12 +251,14 @@ impl State {
             holding.lapsed |= holding.standing != Standing::Current;
             holding.reached =
                 model.iter().rfind(|(_, copies)| copies.total() > 0).map(|(line, _)| *line).or(held.reached);
-            // An open turn is one that the log or the agent's process ended in.
+            // Words that may be the user's, or a turn that was cancelled, leave it open whether the session has it.
             let delivered =
                 inline.sent > 0 || (inline.count > 0 && turn.planned.is_none() && held.send.is_none());
-            if delivered && matches!(turn.end, TurnEnd::Done | TurnEnd::Cancelled) {
-                holding.inline_in_doubt = turn.end == TurnEnd::Cancelled || inline.sent == 0;
-                (holding.inline, holding.compacted_since_inline) = (Some(turn.line), false);
+            let in_doubt = turn.end == TurnEnd::Cancelled || inline.sent == 0;
+            let adds_nothing = in_doubt && held.inline.is_some() && !held.compacted_since_inline;
+            if delivered && !adds_nothing && matches!(turn.end, TurnEnd::Done | TurnEnd::Cancelled) {
+                (holding.inline, holding.inline_in_doubt, holding.compacted_since_inline) =
+                    (Some(turn.line), in_doubt, false);
             }
             (*section, Cell { turn: index, meant: meant.contains(section), held, inline, model })
         };

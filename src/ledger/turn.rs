@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::build::{Builder, Call, Event};
 use super::repeats::History;
-use super::sections::{Hit, lines_around, normal};
+use super::sections::{BLOCK_BREAK, Hit, lines_around, normal};
 use super::{Answer, Line, Mention, Repeat, Turn, TurnEnd};
 use crate::acp::{self, RpcError, TurnState};
 use crate::catalog::profile::Protocol;
@@ -15,6 +15,8 @@ use crate::{json, text};
 
 /// Nobody types a text of this many bytes that equals a section by chance.
 const UNMISTAKABLE_BYTES: usize = 48;
+/// A text of this many bytes is unmistakable where a client would put it.
+const DISTINCTIVE_BYTES: usize = 16;
 /// Bounds the memory that a recording of very many sessions takes.
 const SESSIONS_WITH_HISTORY: usize = 64;
 
@@ -30,7 +32,7 @@ impl Prompt {
         for block in json::items(&params["prompt"]) {
             prompt.block_starts.push(prompt.text.len());
             prompt.text.push_str(&normal(acp::block_text(block).unwrap_or_default()));
-            prompt.text.push('\n');
+            prompt.text.push_str(BLOCK_BREAK);
         }
         prompt
     }
@@ -70,12 +72,10 @@ impl Builder {
         let intent = self.live[session].intent;
         self.ledger.sessions[session].own.extend(intent.iter().flat_map(|intent| &self.intents[*intent]));
 
+        let has_carrier = !self.ledger.sessions[session].sends.is_empty();
         let is_sent = |hit: &&Hit| match &planned {
             Some((_, words)) => hit.span.start < words.start || hit.span.end > words.end,
-            None => {
-                hit.span.len() >= UNMISTAKABLE_BYTES
-                    || lines_around(&prompt.text, &hit.span).trim().len() == hit.span.len()
-            }
+            None => is_clients(&prompt.text, &hit.span, has_carrier),
         };
         let sent: Vec<&Hit> = hits.iter().filter(is_sent).collect();
         let mut mentions: Vec<Mention> = Vec::new();
@@ -220,6 +220,18 @@ pub(super) fn stopped(reason: &str, holder: &Value) -> TurnEnd {
         "error" => TurnEnd::Failed(RpcError::read(&holder["error"])),
         _ => TurnEnd::Done,
     }
+}
+
+/// Whether a section at this place in a prompt is the client's doing, where the user's words are not known.
+fn is_clients(prompt: &str, span: &Range<usize>, has_carrier: bool) -> bool {
+    if span.len() >= UNMISTAKABLE_BYTES {
+        return true;
+    }
+    let line = lines_around(prompt, span);
+    let (before, after) = (prompt[line.start..span.start].trim(), prompt[span.end..line.end].trim());
+    // As in `System: TEXT question`, from a client that has no other way to send it.
+    let leads = before.is_empty() || (before.ends_with([':', '>', ']']) && !before.contains(' '));
+    (before.is_empty() && after.is_empty()) || (leads && !has_carrier && span.len() >= DISTINCTIVE_BYTES)
 }
 
 /// The first line that is no heading, tag or rule that a client puts around its sections.

@@ -129,9 +129,12 @@ fn how_to_point(connection: &Connection) -> String {
     }
 }
 
-/// A scenario always has something to check. A recording may not.
+/// A scenario may have expectations to check, or a raw request. Instructions alone need a turn to show in.
 fn nothing_to_judge(ledger: &Ledger) -> Option<String> {
-    if !ledger.header.scenario.is_empty() {
+    let header = &ledger.header;
+    let is_scenario = !header.scenario.is_empty();
+    let has_sections = header.declared.intents.iter().any(|intent| !intent.sections.is_empty());
+    if is_scenario && (!has_sections || !header.expect.is_empty()) {
         return None;
     }
     if !ledger.turns().any(Turn::is_ordinary) {
@@ -139,6 +142,9 @@ fn nothing_to_judge(ledger: &Ledger) -> Option<String> {
     }
     if ledger.header.model == ModelMode::Fake && !ledger.has_model_evidence() {
         return Some("no turn reached the model and finished".into());
+    }
+    if is_scenario {
+        return None;
     }
     let followed = ledger.tracks().any(|(_, track)| !track.cells.is_empty());
     if !followed && ledger.turns().all(|turn| turn.repeat.is_none()) {

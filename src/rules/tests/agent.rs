@@ -174,11 +174,26 @@ mod mode_ignored {
         given("override", &[RULES]).turn_seen(&["a"], &parts).is_clean();
     }
 
+    fn overriding(built_in: &str, left: &str) -> Log {
+        let mut log = Log::blank(handshake("spec")).with_model(built_in);
+        log.restart()
+            .open(spec("override", &[RULES]))
+            .turn_seen(&["a"], &[("system", left), ("system", RULES)]);
+        log
+    }
+
     #[test]
-    fn silent_where_the_built_in_prompt_is_only_a_preamble() {
-        let mut log = Log::blank(handshake("spec")).with_model("You are Homemade, an agent.");
-        log.restart().open(spec("override", &[RULES]));
-        log.turn_seen(&["a"], &[("system", "You are Homemade, an agent."), ("system", RULES)]).is_clean();
+    fn fires_however_short_the_built_in_prompt_is() {
+        for built_in in ["You are Homemade, an agent.", "BUILT_IN_V1"] {
+            overriding(built_in, built_in).finds(&["error mode-ignored agent"]);
+            overriding(built_in, "").is_clean();
+        }
+    }
+
+    #[test]
+    fn silent_for_a_preamble_that_is_most_of_a_short_prompt() {
+        let preamble = "You are Homemade, an agent that was made at home.";
+        overriding(&format!("{preamble} Keep it all tidy."), preamble).is_clean();
     }
 
     #[test]

@@ -93,6 +93,17 @@ mod never_sent {
     }
 
     #[test]
+    fn silent_for_a_section_sent_as_a_block_per_paragraph() {
+        let declared =
+            |profile| Log::observed(profile).meaning(Mode::Append, &[&format!("{RULES}\n\n{OTHER}")]);
+        declared("spec").open(spec("append", &[RULES, OTHER])).turn_with(&[RULES, OTHER]).is_clean();
+        declared("plain")
+            .open(nothing())
+            .turn_seen(&[RULES, OTHER, "a"], &[("user", RULES), ("user", OTHER)])
+            .is_clean();
+    }
+
+    #[test]
     fn silent_for_other_line_ends_and_outer_whitespace() {
         Log::wire("claude")
             .meaning(Mode::Append, &["\none\r\ntwo\n"])
@@ -143,6 +154,16 @@ mod repeated {
     fn fires_for_a_short_section_in_a_block_of_its_own() {
         let mut log = Log::wire("plain").meaning(Mode::Append, &["be brief"]);
         log.open(nothing()).turn(&["be brief", "a"]).turn(&["be brief", "b"]).finds(FIRES);
+    }
+
+    #[test]
+    fn fires_for_a_short_section_that_leads_each_prompt() {
+        for label in ["", "System: "] {
+            let prompt = |words| format!("{label}always speak in spanish {words}");
+            let mut log = Log::wire("plain").meaning(Mode::Append, &["always speak in spanish"]);
+            log.open(nothing()).turn(&[&prompt("a")]).turn(&["I said: always speak in spanish"]).is_clean();
+            log.turn(&[&prompt("b")]).finds(FIRES);
+        }
     }
 
     #[test]
