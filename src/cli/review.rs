@@ -22,7 +22,7 @@ pub(super) struct Review {
     /// Reject them all without asking
     #[arg(long)]
     reject: bool,
-    /// The snapshot folder [default: what promptwire.yaml names, else `snapshots`]
+    /// Only this folder [default: the working folder, and what promptwire.yaml names]
     #[arg(long, value_name = "DIR")]
     snapshots: Option<PathBuf>,
 }
@@ -54,7 +54,8 @@ impl Review {
         }
         let mut page = output::page();
         let mut decisions = Vec::new();
-        for pending in Pending::all(&folder)? {
+        let everywhere = self.snapshots.is_none().then_some(Path::new("."));
+        for pending in Pending::below(&Vec::from_iter(everywhere.into_iter().chain([&*folder])))? {
             let decision = self.decide(&mut page, &pending)?;
             match decision {
                 Decision::Accept => pending.accept()?,
@@ -76,7 +77,7 @@ impl Review {
         let [accepted, rejected, skipped] = [Decision::Accept, Decision::Reject, Decision::Skip]
             .map(|kind| decisions.iter().filter(|d| **d == kind).count());
         match decisions.len() {
-            0 => page.line(PLAIN, &format!("nothing is pending in {}", folder.display())),
+            0 => page.line(PLAIN, "no snapshot is pending"),
             _ => {
                 page.line(BOLD, &format!("{accepted} accepted, {rejected} rejected, {skipped} still pending"))
             }

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::carriers::Form;
 use super::lab::{FILL_WINDOW, Failure, Lab, Sessions};
-use crate::acp::{COMPACT_COMMANDS, Handshake, ModelOption};
+use crate::acp::{COMPACT_COMMANDS, Handshake, ModelOption, RpcError};
 use crate::catalog::profile::{Compaction, Lasts, Reopened, Reopening};
-use crate::client::peer::{self, Peer};
+use crate::client::peer::Peer;
 use crate::ledger::note::Control;
 use crate::model::Api;
 use crate::stage::Halt;
@@ -88,13 +88,17 @@ impl Trial {
         }
     }
 
-    fn describe(self, lasts: Lasts) -> (String, String) {
+    fn describe(self, lasts: Result<Lasts, &RpcError>) -> (String, String) {
         let name = match self {
             Self::Same => "reopened with the same",
             Self::Without => "reopened without",
             Self::Changed => "reopened with changed",
             Self::WithoutThenSwitch => "reopened without, then a model switch",
             Self::ForkWithout => "forked without",
+        };
+        let lasts = match lasts {
+            Ok(lasts) => lasts,
+            Err(error) => return (name.into(), format!("rejected with {}", error.code)),
         };
         let fate = match lasts {
             Lasts::Gone => "is gone at once",
@@ -113,10 +117,13 @@ impl Trial {
         how: Reopening,
         form: &Form<'_>,
         basics: &Basics,
-    ) -> Result<usize, Halt> {
+    ) -> Result<Result<usize, RpcError>, Halt> {
         let deliveries = Vec::from_iter(self.text().map(|text| form.delivery(text)));
         let opened = sessions.peer.open(Some((how, &sessions.ids[from])), Value::Null, &deliveries)?;
-        let opened = opened.map_err(|error| peer::refused(how.method(), &error))?;
+        let opened = match opened {
+            Ok(opened) => opened,
+            Err(error) => return Ok(Err(error)),
+        };
         let session = if how == Reopening::Fork { sessions.add(&opened.id) } else { from };
         sessions.turn(session)?;
         match (self, ModelOption::read(&opened.result), &basics.compaction.command) {
@@ -126,7 +133,7 @@ impl Trial {
             (Self::WithoutThenSwitch, ..) | (.., None) => {}
             (.., Some(command)) => drop(sessions.say(session, command)?),
         }
-        sessions.turn(session).map(|()| session)
+        sessions.turn(session).map(|()| Ok(session))
     }
 }
 
@@ -163,7 +170,10 @@ pub(super) fn reopenings(lab: &Lab<'_>, basics: &Basics, form: Option<&Form<'_>>
         }
     };
     let of = |wanted: Trial| {
-        run.value.iter().find(|(trial, _)| *trial == wanted).map(|(_, session)| lasts(*session))
+        run.value
+            .iter()
+            .find(|(trial, _)| *trial == wanted)
+            .and_then(|(_, ran)| Some(lasts(*ran.as_ref().ok()?)))
     };
     Ok(Kept {
         reopened: Reopened {
@@ -172,6 +182,10 @@ pub(super) fn reopenings(lab: &Lab<'_>, basics: &Basics, form: Option<&Form<'_>>
             fork_without: of(Trial::ForkWithout).filter(|fork| Some(*fork) != of(Trial::Without)),
             switch_refreshes: of(Trial::WithoutThenSwitch) == Some(Lasts::UntilCompaction),
         },
-        observed: run.value.iter().map(|(trial, session)| trial.describe(lasts(*session))).collect(),
+        observed: run
+            .value
+            .iter()
+            .map(|(trial, ran)| trial.describe(ran.as_ref().map(|session| lasts(*session))))
+            .collect(),
     })
 }

@@ -1,5 +1,7 @@
 //! Snapshot files, in insta's format: `.snap` once accepted, `.snap.new` while pending.
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -15,6 +17,8 @@ const MAX_SNAPSHOT_BYTES: u64 = 64 << 20;
 /// Two of these, with an extension, fit in a file name.
 const MAX_NAME_BYTES: usize = 100;
 const PENDING_END: &str = ".snap.new";
+/// Enough for `crates/NAME/tests/snapshots/SCENARIO`.
+const SEARCH_DEPTH: usize = 6;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StoreError {
@@ -54,10 +58,13 @@ pub(crate) enum Status {
 pub(crate) fn case_path(scenario: &str, client: &str, agent: &str, extension: &str) -> PathBuf {
     let safe = |name: &str| {
         let name = name.trim_start_matches(['@', '.']).replace(':', "-");
-        name.char_indices()
+        let mut safe = name
+            .char_indices()
             .map_while(|(at, c)| (at < MAX_NAME_BYTES).then_some(c))
             .map(|c| if c.is_alphanumeric() || "-_. +".contains(c) { c } else { '_' })
-            .collect::<String>()
+            .collect::<Vec<char>>();
+        safe.dedup_by(|a, b| [*a, *b] == ['_'; 2]);
+        String::from_iter(safe)
     };
     Path::new(scenario).join(format!("{}@{}.{extension}", safe(client), safe(agent)))
 }
@@ -140,9 +147,25 @@ pub(crate) struct Pending {
 }
 
 impl Pending {
-    pub(crate) fn all(folder: &Path) -> Result<Vec<Self>, StoreError> {
-        let pending = files(folder)?.into_iter().filter(|path| path.to_string_lossy().ends_with(PENDING_END));
-        Ok(pending.map(|path| Self { path: path.with_extension("") }).collect())
+    /// Those in these folders and below them.
+    pub(crate) fn below(folders: &[&Path]) -> Result<Vec<Self>, StoreError> {
+        let is_ours = |path: &PathBuf| {
+            let named = path.file_name().is_some_and(|name| name.to_string_lossy().ends_with(PENDING_END));
+            named && is_case_file(path)
+        };
+        let mut paths = BTreeMap::new();
+        for folder in folders {
+            paths.extend(
+                files(folder, SEARCH_DEPTH)?
+                    .into_iter()
+                    .filter(is_ours)
+                    .map(|path| (path.canonicalize().ok(), path)),
+            );
+        }
+        Ok(paths
+            .into_values()
+            .map(|path| Self { path: path.strip_prefix(".").unwrap_or(&path).with_extension("") })
+            .collect())
     }
 
     pub(crate) fn diff(&self) -> Result<Diff, StoreError> {
@@ -168,26 +191,39 @@ pub(crate) fn unused(folder: &Path, scenarios: &[&str]) -> Result<Vec<PathBuf>, 
         let scenario = path.parent().and_then(Path::file_name).unwrap_or_default();
         path.extension().is_some_and(|end| end == "snap") && scenarios.iter().all(|name| scenario != *name)
     };
-    Ok(files(folder)?.into_iter().filter(is_unused).collect())
+    Ok(files(folder, 1)?
+        .into_iter()
+        .filter(|path| path.parent() != Some(folder) && is_case_file(path))
+        .filter(is_unused)
+        .collect())
 }
 
-/// The files at `SCENARIO/CLIENT@AGENT.*`, so that insta's own snapshots in the same folder are left alone.
-fn files(folder: &Path) -> Result<Vec<PathBuf>, StoreError> {
-    let list = |folder: &Path| -> Result<Vec<PathBuf>, StoreError> {
-        let entries =
-            fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        entries.map_err(failed("list", folder))
+/// Named `CLIENT@AGENT.*`. insta joins the parts of its own names with `__`, and those files are left alone.
+fn is_case_file(path: &Path) -> bool {
+    path.file_name()
+        .map(OsStr::to_string_lossy)
+        .is_some_and(|name| name.contains('@') && !name.contains("__"))
+}
+
+/// The files in a folder and this many levels below it, but for hidden folders, build output and packages.
+fn files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, StoreError> {
+    let entries = match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => {
+            Vec::new()
+        }
+        entries => entries.map_err(failed("list", folder))?,
     };
-    let mut files = Vec::new();
-    for scenario in if folder.exists() { list(folder)? } else { Vec::new() } {
-        if scenario.is_dir() {
-            files.extend(
-                list(&scenario)?
-                    .into_iter()
-                    .filter(|path| path.file_name().is_some_and(|n| n.to_string_lossy().contains('@'))),
-            );
+    let mut found = Vec::new();
+    for entry in entries {
+        let name = entry.file_name();
+        let is_foreign =
+            name.as_encoded_bytes().starts_with(b".") || name == "target" || name == "node_modules";
+        match entry.file_type().map_err(failed("list", folder))?.is_dir() {
+            true if depth > 0 && !is_foreign => found.extend(files(&entry.path(), depth - 1)?),
+            true => {}
+            false => found.push(entry.path()),
         }
     }
-    files.sort();
-    Ok(files)
+    found.sort();
+    Ok(found)
 }

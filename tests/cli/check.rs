@@ -42,7 +42,7 @@ fn declared_instructions_are_judged_from_a_file_or_stdin() {
     let project = every_turn(RULES);
     insta::assert_snapshot!(project.output("check log --static rules.md", 1));
     project
-        .command("check --static rules.md")
+        .typed("check --static rules.md")
         .write_stdin(project.read("log"))
         .assert()
         .code(1)
@@ -83,10 +83,10 @@ fn nothing_to_judge_is_never_a_pass() {
     let project = Project::new();
     project.write("empty", "").write("prose", "Dear diary,\n").write("other", "{\"level\":\"info\"}\n");
     for file in ["empty", "prose", "other", "missing"] {
-        project.command(&format!("check {file}")).assert().code(2).stderr(contains(file));
+        project.typed(&format!("check {file}")).assert().code(2).stderr(contains(file));
     }
     project.write("log", &log("goose", json!({}), &["Hello".into()]));
-    project.command("check log").assert().code(3).stdout(contains("no instructions and no repeated text"));
+    project.typed("check log").assert().code(3).stdout(contains("no instructions and no repeated text"));
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_log_that_is_cut_off_is_judged_up_to_the_cut_and_says_so() {
 
 #[test]
 fn every_foreign_format_gets_a_verdict() {
-    let folder = format!("{}/tests/fixtures/logs", crate::project::CHECKOUT);
+    let folder = crate::project::repository("tests/fixtures/logs");
     for file in std::fs::read_dir(folder).unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
         let project = Project::new();
@@ -134,4 +134,18 @@ fn a_runs_transcript_gives_the_same_verdict_and_a_timeline() {
 #[test]
 fn show_tells_a_foreign_log() {
     insta::assert_snapshot!(every_turn(RULES).output("show log --static rules.md", 0));
+}
+
+#[test]
+fn json_output_holds_nothing_that_a_terminal_would_act_on() {
+    let project = Project::new();
+    project.write("log", &log("a\u{9b}2J\u{202e}", json!({"systemPrompt": RULES}), &["Hello".into()]));
+    assert!(project.output("check log --format json", 0).contains(r"a\u009b2J\u202e"));
+}
+
+#[test]
+fn a_payload_of_too_many_values_is_refused_and_is_no_pass() {
+    let project = Project::new();
+    project.write("log", &log("goose", json!({"numbers": vec![0; 600_000]}), &["Hello".into()]));
+    project.typed("check log").assert().code(3).stdout(contains("limit of 500000 JSON values"));
 }

@@ -64,7 +64,7 @@ fn a_finding_says_where_why_and_what_to_change() {
 #[test]
 fn a_client_is_skipped_for_what_it_does_not_claim() {
     let project = Project::new();
-    let parent = format!("{}/tests/fixtures/client/shell.yaml", crate::project::CHECKOUT);
+    let parent = crate::project::repository("tests/fixtures/client/shell.yaml");
     project.write(
         "modest.yaml",
         &format!(
@@ -85,7 +85,7 @@ fn a_client_is_skipped_for_what_it_does_not_claim() {
 #[test]
 fn a_section_that_the_client_owns_is_held_to_the_rules() {
     let project = Project::new();
-    let parent = format!("{}/tests/fixtures/client/shell.yaml", crate::project::CHECKOUT);
+    let parent = crate::project::repository("tests/fixtures/client/shell.yaml");
     project.write(
         "owner.yaml",
         &format!("extends: {parent:?}\nsections: [{{ name: base, text: A compiled-in base prompt. }}]\n"),

@@ -3,6 +3,8 @@
 mod check;
 mod clients;
 mod faults;
+#[path = "../project/mod.rs"]
+mod folder;
 mod input;
 mod probe;
 #[path = "../support/profile.rs"]

@@ -62,3 +62,10 @@ fn an_adapter_that_calls_no_model_is_not_measured() {
     let report = Project::new().json("probe -- PROMPTWIRE mock --fault no-model", 3);
     assert!(results(&report)[0]["reason"].as_str().unwrap().contains("never called the fake model"));
 }
+
+#[test]
+fn an_adapter_that_cannot_load_what_it_stored_is_still_measured() {
+    let probed = Project::new().json("probe -- sh -c 'TMPDIR=$TMPDIR/$$ exec \"$0\" mock' PROMPTWIRE", 0);
+    assert_eq!(probed["carriers"]["spec-append"]["effect"], "appends");
+    assert_eq!(probed["observed"]["reopened without"], "rejected with -32002");
+}

@@ -39,15 +39,17 @@ fn json_has_the_fixed_keys() {
 fn a_run_that_judged_nothing_never_exits_0() {
     let project = Project::new();
     project
-        .command("run --filter no-such-name")
+        .typed("run --filter no-such-name")
         .assert()
         .code(3)
         .stdout(contains("no scenario's name contains"));
     project
-        .command("run --filter string-replace --agent mock:plain")
+        .typed("run --filter string-replace --agent mock:plain")
         .assert()
         .code(3)
         .stdout(contains("every case was skipped"));
+    project.write("commands.yaml", "instructions: { append: Be kind. }\nsteps: [prompt: /status]\n");
+    project.typed("run commands.yaml").assert().code(3).stdout(contains("got an ordinary prompt"));
 }
 
 #[test]
@@ -69,7 +71,7 @@ fn a_misspelled_capability_passes_only_inline_and_fails_under_require() {
     );
     let adapter = "-- PROMPTWIRE mock --profile typo.yaml";
     project
-        .command(&format!("run --filter append-once {adapter}"))
+        .typed(&format!("run --filter append-once {adapter}"))
         .assert()
         .code(0)
         .stdout(contains("promptwire probe"));
@@ -138,7 +140,7 @@ fn the_config_sets_rule_levels() {
 #[test]
 fn a_known_failure_passes_until_it_is_gone() {
     let project = configured("baseline: [{ scenario: append-once, rule: dropped, reason: not built yet }]");
-    project.command(DROPPING).assert().code(0).stdout(contains("a known failure: not built yet"));
+    project.typed(DROPPING).assert().code(0).stdout(contains("a known failure: not built yet"));
     assert_eq!(alarms(&project.json("run --filter append-once --agent mock:spec", 1)), ["baseline client"]);
 }
 
@@ -170,7 +172,9 @@ fn a_failed_expectation_shows_both_values() {
          expect:\n  session/new: { equals: { /_meta/systemPrompt: Be kind., /cwd: '[cwd]' }, absent: [/mcpServers] }\n  session/load: {}\n\
          expect_model: { role: developer }\nfindings: { must: [lost] }\n",
     );
-    insta::assert_snapshot!(project.output("run s.yaml", 1));
+    // An update can be recorded before or after the model's request.
+    let output = project.output("run s.yaml", 1);
+    insta::assert_snapshot!(regex_lite::Regex::new(r"line \d+\n").unwrap().replace(&output, "line N\n"));
 }
 
 #[test]
@@ -192,6 +196,6 @@ fn a_checkout_can_be_launched_with_cargo_run() {
         crate::project::PROMPTWIRE
     );
     project.write("src/main.rs", &main);
-    let mut run = project.command("run --filter append-once --require spec -- cargo run");
+    let mut run = project.typed("run --filter append-once --require spec -- cargo run");
     run.env_remove("CARGO_TARGET_DIR").assert().success().stdout(contains("1 passed"));
 }

@@ -19,7 +19,7 @@ fn with_prompt(text: &str) -> Project {
 
 fn accepted(text: &str) -> Project {
     let project = with_prompt(text);
-    project.command("run scenarios").assert().code(1).stdout(contains("there is no snapshot"));
+    project.typed("run scenarios").assert().code(1).stdout(contains("there is no snapshot"));
     project.output("review --accept", 0);
     project.output("run scenarios", 0);
     project
@@ -36,7 +36,7 @@ fn one_changed_word_fails_with_one_line_and_review_mends_it() {
     let project = accepted("Always answer in Spanish.");
     project.write("scenarios/persona.md", "Always answer in French.");
     insta::assert_snapshot!(project.output("run scenarios", 1));
-    project.command("review --accept").assert().success().stdout(contains("1 accepted"));
+    project.typed("review --accept").assert().success().stdout(contains("1 accepted"));
     project.output("run scenarios", 0);
 }
 
@@ -81,7 +81,7 @@ fn absent_null_and_empty_all_differ() {
 fn review_asks_for_each_and_can_accept_reject_or_skip() {
     let project = with_prompt("Be kind.");
     project.output("run scenarios --agent mock:claude --agent mock:codex --agent mock:spec", 1);
-    let review = project.command("review").write_stdin("what?\na\nr\ns\n").assert().success();
+    let review = project.typed("review").write_stdin("what?\na\nr\ns\n").assert().success();
     review.stdout(contains("\"Be kind.\"")).stdout(contains("1 accepted, 1 rejected, 1 still pending"));
     let mut left: Vec<_> = std::fs::read_dir(project.path("snapshots/persona"))
         .unwrap()
@@ -102,10 +102,10 @@ fn a_pending_snapshot_goes_when_the_change_is_undone() {
 #[test]
 fn with_ci_set_nothing_is_written_or_accepted() {
     let project = with_prompt("Be kind.");
-    project.command("run scenarios").env("CI", "true").assert().code(1);
+    project.typed("run scenarios").env("CI", "true").assert().code(1);
     assert!(!project.path("snapshots").exists());
     project.output("run scenarios", 1);
-    project.command("review --accept").env("CI", "true").assert().code(2).stderr(contains("CI is set"));
+    project.typed("review --accept").env("CI", "true").assert().code(2).stderr(contains("CI is set"));
     assert!(!project.path(SNAPSHOT).exists());
 }
 
@@ -115,7 +115,7 @@ fn snapshots_that_no_scenario_uses_are_reported() {
     project.write("snapshots/retired/reference@mock-spec.snap", &project.read(SNAPSHOT));
     for command in ["run scenarios", "review"] {
         project
-            .command(command)
+            .typed(command)
             .assert()
             .success()
             .stdout(contains("no scenario here uses 1 snapshot, in snapshots/retired"));
@@ -154,4 +154,13 @@ fn insta_reads_our_files_and_we_read_its() {
 fn the_built_in_prompt_is_in_no_snapshot() {
     let stored = accepted("Be kind.").read(SNAPSHOT);
     assert!(stored.contains("built-in prompt kept") && !stored.contains("stand-in"), "{stored}");
+}
+
+#[test]
+fn review_finds_our_pending_files_in_any_folder_and_leaves_instas_alone() {
+    let project = with_prompt("Be kind.");
+    project.output("run scenarios --snapshots tests/pinned", 1);
+    project.write("tests/snapshots/unit__case@suffix.snap.new", "---\n---\nbody\n");
+    project.typed("review --accept").assert().success().stdout(contains("1 accepted"));
+    project.output("run scenarios --snapshots tests/pinned", 0);
 }

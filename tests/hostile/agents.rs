@@ -24,7 +24,8 @@ fn crashes_in_mid_line() {
     let agent = format!(
         r#"{OPENS_A_SESSION}; read -r _; printf '{{"jsonrpc":"2.0","id'; echo 'out of cheese' >&2; exit 7"#
     );
-    assert_snapshot!(message(&agent, &[]));
+    // The two streams are recorded in either order.
+    assert_snapshot!(message(&agent, &[]).replace("line 11", "line 12"));
 }
 
 #[test]

@@ -36,7 +36,7 @@ pub fn assert_holds(text: &str, part: &str) {
 
 pub struct Project {
     folder: TempDir,
-    cache: TempDir,
+    pub cache: TempDir,
 }
 
 impl Project {
@@ -48,9 +48,10 @@ impl Project {
         self.folder.path().join(name)
     }
 
-    pub fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: &str) -> &Self {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
+        self
     }
 
     pub fn read(&self, name: &str) -> String {
