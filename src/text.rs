@@ -11,6 +11,16 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// `once`, `3 times`.
+pub(crate) fn times(number: usize) -> String {
+    match number {
+        0 => "never".into(),
+        1 => "once".into(),
+        2 => "twice".into(),
+        _ => format!("{number} times"),
+    }
+}
+
 /// The start of a text, on one line.
 pub(crate) fn preview(text: &str, characters: usize) -> String {
     let mut rest = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });

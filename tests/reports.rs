@@ -115,7 +115,9 @@ fn markdown_has_the_diffs_and_keeps_foreign_text_in_code() {
 fn markdown_fits_a_comment_and_counts_what_it_leaves_out() {
     let project = Project::new();
     let long: String = (0..400).map(|line| format!("Règle {line} is {}\n", "très ".repeat(20))).collect();
-    (0..14).for_each(|number| project.write(&format!("s/{number}.yaml"), &scenario(&long)));
+    for number in 0..14 {
+        project.write(&format!("s/{number}.yaml"), &scenario(&long));
+    }
     project.promptwire(1, &["run", "s", "--markdown", "r.md"]);
     let markdown = project.read("r.md");
     assert!(markdown.len() < 65_536, "{}", markdown.len());

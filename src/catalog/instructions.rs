@@ -31,7 +31,7 @@ impl Mode {
 
 impl fmt::Display for Mode {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.verb().trim_end_matches('s'))
+        self.serialize(formatter)
     }
 }
 

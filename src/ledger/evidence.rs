@@ -67,7 +67,26 @@ impl Copies {
     }
 }
 
+/// `once, system`.
+impl std::fmt::Display for Copies {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let roles: Vec<&str> = self.roles().map(Authority::name).collect();
+        match self.total() {
+            0 => formatter.write_str("none"),
+            total => write!(formatter, "{}, {}", crate::text::times(total), roles.join(" and ")),
+        }
+    }
+}
+
 impl BuiltIn {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Kept => "kept",
+            Self::Unclear => "partly kept",
+            Self::Gone => "gone",
+        }
+    }
+
     /// The mode that this shows.
     pub(crate) fn effect(self) -> Option<crate::catalog::instructions::Mode> {
         use crate::catalog::instructions::Mode;

@@ -1,7 +1,6 @@
 //! A session's turns against its sections, for the wire and for the model.
 
 use crate::ledger::{Answer, Cell, Claim, Ledger, Session, Standing, TurnEnd};
-use crate::snapshot::describe;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Grid {
@@ -41,7 +40,7 @@ impl Grid {
             ];
             let copies = |cell: Option<(&Cell, _)>| {
                 cell.and_then(|(cell, _)| cell.model.last())
-                    .map_or("-".into(), |(_, copies)| describe(*copies))
+                    .map_or("-".into(), |(_, copies)| copies.to_string())
             };
             Row {
                 turn: format!(

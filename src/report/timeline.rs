@@ -9,7 +9,7 @@ use super::paint::{BOLD, CYAN, DIM, PLAIN, Page, RED, YELLOW};
 use crate::acp::{self, Handshake, RpcError};
 use crate::json;
 use crate::ledger::note::Note;
-use crate::ledger::{BuiltIn, Ledger, Line};
+use crate::ledger::{Ledger, Line};
 use crate::model::Event;
 use crate::text::{count, preview, shell_words};
 use crate::transcript::{ConnectionId, Entry, Message, Side};
@@ -208,13 +208,8 @@ fn remarks(ledger: &Ledger) -> HashMap<Line, Vec<String>> {
             .map(|repeat| format!("{} bytes as in an earlier prompt: {:?}", repeat.bytes, repeat.preview));
         remarks.entry(turn.line).or_default().extend(inline.chain(repeat));
         for request in turn.requests.iter().map(|request| &ledger.observations[*request]) {
-            let copies = request
-                .copies
-                .iter()
-                .map(|(id, copies)| format!("{}: {}", section(*id), crate::snapshot::describe(*copies)));
-            let built_in = request.built_in.map(|kept| {
-                format!("built-in prompt {}", if kept == BuiltIn::Gone { "gone" } else { "kept" })
-            });
+            let copies = request.copies.iter().map(|(id, copies)| format!("{}: {copies}", section(*id)));
+            let built_in = request.built_in.map(|kept| format!("built-in prompt {}", kept.name()));
             let facts: Vec<String> =
                 std::iter::once("main request".into()).chain(copies).chain(built_in).collect();
             remarks.entry(request.line).or_default().push(facts.join("; "));

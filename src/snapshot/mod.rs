@@ -10,7 +10,6 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 pub(crate) use placeholders::{Filters, without_volatile};
-pub(crate) use summary::describe;
 
 use crate::ledger::{Answer, Connection, Exchange, Ledger};
 use crate::transcript::ConnectionId;

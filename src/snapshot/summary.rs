@@ -4,26 +4,8 @@ use std::fmt::Write;
 
 use super::MODEL_LINE;
 use super::placeholders::Placeholders;
-use crate::ledger::{Answer, BuiltIn, Copies, Ledger, Session, Track};
-use crate::text::printable;
-
-fn times(count: usize) -> String {
-    match count {
-        0 => "never".into(),
-        1 => "once".into(),
-        2 => "twice".into(),
-        _ => format!("{count} times"),
-    }
-}
-
-/// `once, system`.
-pub(crate) fn describe(copies: Copies) -> String {
-    let roles: Vec<&str> = copies.roles().map(|role| role.name()).collect();
-    match copies.total() {
-        0 => "none".into(),
-        total => format!("{}, {}", times(total), roles.join(" and ")),
-    }
-}
+use crate::ledger::{Answer, Ledger, Track};
+use crate::text::{printable, times};
 
 pub(super) fn write(body: &mut String, ledger: &Ledger, order: &[usize], placeholders: &mut Placeholders) {
     if ledger.connections.is_empty() {
@@ -45,20 +27,15 @@ pub(super) fn write(body: &mut String, ledger: &Ledger, order: &[usize], placeho
             let name = if name.starts_with("model") { format!("{name:?}") } else { name };
             let _ = writeln!(body, "    {name}: {}", on_the_wire(ledger, index, track));
             let seen =
-                track.cells.iter().filter_map(|cell| Some((cell.turn, describe(cell.model.last()?.1))));
+                track.cells.iter().filter_map(|cell| Some((cell.turn, cell.model.last()?.1.to_string())));
             if let Some(seen) = by_turn(seen.collect()) {
                 let _ = writeln!(body, "      {MODEL_LINE}{seen}");
             }
         }
-        if let Some(built_in) = built_in(ledger, session) {
-            let _ = writeln!(body, "    {MODEL_LINE}built-in prompt {built_in}");
+        if let Some(built_in) = session.turns.iter().find_map(|turn| ledger.built_in(turn)) {
+            let _ = writeln!(body, "    {MODEL_LINE}built-in prompt {}", built_in.name());
         }
     }
-}
-
-fn built_in(ledger: &Ledger, session: &Session) -> Option<&'static str> {
-    let first = session.turns.iter().find_map(|turn| ledger.built_in(turn))?;
-    Some(if first == BuiltIn::Gone { "gone" } else { "kept" })
 }
 
 fn on_the_wire(ledger: &Ledger, session: usize, track: &Track) -> String {

@@ -1,7 +1,6 @@
 //! Reasons why a ledger with no findings is still no pass.
 
 use crate::catalog::binding::Occasion;
-use crate::catalog::plan::Feature;
 use crate::ledger::note::{ModelMode, Skip};
 use crate::ledger::{Answer, Connection, Ledger, Turn, TurnEnd};
 use crate::model::Behaviour;
@@ -22,10 +21,7 @@ pub(super) fn skip(ledger: &Ledger) -> Option<Skip> {
     let mut requests =
         ledger.turns().flat_map(|turn| &turn.requests).map(|request| &ledger.observations[*request]);
     if header.needs_compaction && !ledger.turns().any(|turn| turn.after_compaction) {
-        return Some(
-            format!("the agent did not {}: its earlier replies stayed in the history", Feature::Compact)
-                .into(),
-        );
+        return Some("the agent did not compact: its earlier replies stayed in the history".into());
     }
     if header.needs_tool_call && !requests.any(|request| request.behaviour == Behaviour::ToolCall) {
         return Some("the agent offered the model no harmless tool to call".into());

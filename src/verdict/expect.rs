@@ -69,8 +69,7 @@ fn role(ledger: &Ledger) -> Option<Finding> {
         let mut requests = track.cells.iter().filter(|cell| cell.meant).flat_map(|cell| &cell.model);
         let (line, copies) = requests.find(|(_, copies)| (copies.total(), copies.of(role)) != (1, 1))?;
         let name = &ledger.sections[track.section].name;
-        let finding =
-            failure(Side::Agent, format!("the model's copies of `{name}`: {}", snapshot::describe(*copies)));
+        let finding = failure(Side::Agent, format!("the model's copies of `{name}`: {copies}"));
         Some(finding.at(*line, "").detail("expected", format!("once, {}", role.name())))
     })
 }

@@ -206,7 +206,7 @@ fn apply(levels: &Levels, finding: &mut Finding) -> bool {
 fn model(ledger: &Ledger) -> Option<String> {
     let cells = ledger.tracks().flat_map(|(_, track)| &track.cells).filter(|cell| cell.meant);
     let seen: BTreeSet<String> =
-        cells.flat_map(|cell| &cell.model).map(|(_, copies)| crate::snapshot::describe(*copies)).collect();
+        cells.flat_map(|cell| &cell.model).map(|(_, copies)| copies.to_string()).collect();
     (!seen.is_empty())
         .then(|| if seen.len() > 2 { "varies by turn".into() } else { Vec::from_iter(seen).join(" or ") })
 }

@@ -15,11 +15,12 @@ fn project_file(path: &str) -> String {
 
 #[test]
 fn every_rule_has_a_file_a_fixture_and_a_doc() {
-    let fixtures =
-        ["agent", "client", "wire"].map(|file| project_file(&format!("src/rules/tests/{file}.rs"))).concat();
     let docs = project_file("docs/rules.md");
     for rule in super::ALL {
-        let file = project_file(&format!("src/rules/{}.rs", rule.id.replace('-', "_")));
+        let name = rule.id.replace('-', "_");
+        let file = project_file(&format!("src/rules/{name}.rs"));
+        let own = if name == "not_json_rpc" { "wire".into() } else { format!("{}/{name}", rule.side) };
+        let fixtures = project_file(&format!("src/rules/tests/{own}.rs"));
         assert!(file.contains(&format!("id: {:?}", rule.id)), "{} is not in its own file", rule.id);
         assert!(fixtures.contains(&format!("{} {}", rule.level, rule.id)), "no fixture trips {}", rule.id);
         let row = format!(

@@ -1,0 +1,54 @@
+use super::*;
+
+#[test]
+fn blames_the_agent_in_a_later_turn() {
+    appended().turn_with(&[RULES]).turn_with(&[]).turn_with(&[]).finds(&["error lost agent"]);
+}
+
+#[test]
+fn blames_the_agent_after_a_resend_and_a_compaction() {
+    let mut log = appended();
+    log.turn_with(&[RULES])
+        .load(spec("append", &[RULES]))
+        .turn_with(&[RULES])
+        .compact()
+        .turn_with(&[])
+        .finds(&["error lost agent"]);
+}
+
+#[test]
+fn blames_the_client_that_did_not_resend() {
+    const FIRES: &[&str] = &["error lost client", "warning not-resent client"];
+    appended().turn_with(&[RULES]).load(nothing()).turn_with(&[RULES]).compact().turn_with(&[]).finds(FIRES);
+    appended().load(nothing()).turn_with(&[]).finds(FIRES);
+}
+
+#[test]
+fn blames_the_agent_that_forgets_inline_history() {
+    let mut log = inline();
+    log.load(nothing()).replies.clear();
+    log.turn_with(&[]).finds(&["error lost agent"]);
+}
+
+#[test]
+fn silent_for_the_compaction_request() {
+    appended().turn_with(&[RULES]).compact().turn_with(&[RULES]).is_clean();
+}
+
+#[test]
+fn silent_for_a_summary_that_is_shown_within_a_turn() {
+    let mut log = appended();
+    let turn = log.turn_with(&[RULES]).start_turn(&["b"]);
+    log.reply(&[("system", "Sum this up.")]).replies.remove(0);
+    log.reply(&[("system", BUILT_IN), ("system", RULES)]).end_turn(&turn, "end_turn").is_clean();
+}
+
+#[test]
+fn silent_for_instructions_that_the_client_replaced() {
+    appended().turn_with(&[RULES]).load(spec("append", &[OTHER])).turn_with(&[OTHER]).is_clean();
+}
+
+#[test]
+fn inline_text_that_was_summarised_away_is_a_note() {
+    inline().compact().turn_with(&[]).finds(&["note lost client"]);
+}

@@ -1,0 +1,32 @@
+//! The agent's rules: what trips each, and what must not.
+
+mod dropped;
+mod duplicated;
+mod exposed;
+mod invalid_accepted;
+mod leaked;
+mod lost;
+mod mode_ignored;
+mod stale;
+mod valid_rejected;
+mod wrong_role;
+
+use super::log::*;
+use crate::model::Behaviour;
+
+/// A session that was opened with these blocks in the protocol's field.
+fn given(mode: &str, blocks: &[&str]) -> Log {
+    let mut log = Log::observed("spec");
+    log.open(spec(mode, blocks));
+    log
+}
+
+fn appended() -> Log {
+    given("append", &[RULES])
+}
+
+fn inline() -> Log {
+    let mut log = Log::observed("plain").meaning(Mode::Append, &[RULES]);
+    log.open(nothing()).turn_seen(&[RULES, "a"], &[("system", BUILT_IN), ("user", RULES)]);
+    log
+}

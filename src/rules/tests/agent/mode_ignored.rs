@@ -1,0 +1,41 @@
+use super::*;
+
+#[test]
+fn fires_in_both_directions() {
+    appended().turn_seen(&["a"], &[("system", RULES)]).finds(&["error mode-ignored agent"]);
+    given("override", &[RULES]).turn_with(&[RULES]).finds(&["error mode-ignored agent"]);
+}
+
+#[test]
+fn silent_for_a_preamble_and_workspace_context() {
+    let parts = [("system", "You are a capable engineer."), ("system", RULES), ("user", BUILT_IN)];
+    given("override", &[RULES]).turn_seen(&["a"], &parts).is_clean();
+}
+
+fn overriding(built_in: &str, left: &str) -> Log {
+    let mut log = Log::blank(handshake("spec")).with_model(built_in);
+    log.restart().open(spec("override", &[RULES])).turn_seen(&["a"], &[("system", left), ("system", RULES)]);
+    log
+}
+
+#[test]
+fn fires_however_short_the_built_in_prompt_is() {
+    for built_in in ["You are Homemade, an agent.", "BUILT_IN_V1"] {
+        overriding(built_in, built_in).finds(&["error mode-ignored agent"]);
+        overriding(built_in, "").is_clean();
+    }
+}
+
+#[test]
+fn silent_for_a_preamble_that_is_most_of_a_short_prompt() {
+    let preamble = "You are Homemade, an agent that was made at home.";
+    overriding(&format!("{preamble} Keep it all tidy."), preamble).is_clean();
+}
+
+#[test]
+fn silent_for_paths_and_dates_that_differ_from_the_control() {
+    let mut log = Log::blank(handshake("spec")).with_model("You work in /tmp/a1 on 2027-01-01 with care.");
+    log.restart().open(spec("append", &[RULES]));
+    log.turn_seen(&["a"], &[("system", &format!("You work in /tmp/b2 on 2027-01-02 with care. {RULES}"))])
+        .is_clean();
+}

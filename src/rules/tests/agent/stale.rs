@@ -1,0 +1,28 @@
+use super::*;
+
+fn changed() -> Log {
+    let mut log = appended();
+    log.turn_with(&[RULES]).load(spec("append", &[OTHER])).turn_with(&[RULES]).compact();
+    log
+}
+
+#[test]
+fn fires_for_changed_text_still_missing_after_a_compaction() {
+    changed().turn_with(&[RULES]).finds(&["warning stale agent"]);
+}
+
+#[test]
+fn fires_for_newly_added_text() {
+    let mut log = Log::observed("spec");
+    log.open(nothing())
+        .turn_with(&[])
+        .load(spec("append", &[RULES]))
+        .compact()
+        .turn_with(&[])
+        .finds(&["warning stale agent"]);
+}
+
+#[test]
+fn deferring_until_compaction_is_a_note() {
+    changed().turn_with(&[OTHER]).finds(&["note stale agent"]);
+}
