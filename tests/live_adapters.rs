@@ -146,3 +146,17 @@ fn the_docs_have_the_measured_table() {
         "docs/real-adapters.md should hold:\n{table}"
     );
 }
+
+/// It blocks on the model, so it never sees a cancel, and it dies of a model error.
+#[test]
+#[ignore = "needs live/install"]
+fn a_plain_adapter_is_failed_only_for_what_concerns_its_instructions() {
+    let report =
+        Live::new().within(repository("live/adapters")).report(&["run", "--", "python", "stdlib.py"]);
+    let failed: Vec<&str> = report.with_outcome("fail").iter().map(|case| case.scenario.as_str()).collect();
+    assert_eq!(
+        (failed, report.with_outcome("inconclusive").len()),
+        (vec!["invalid-on-new", "invalid-override"], 0)
+    );
+    assert_eq!([&report.case("cancel").outcome, &report.case("model-error").outcome], ["pass", "skip"]);
+}

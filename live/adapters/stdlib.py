@@ -36,4 +36,5 @@ def handle(method, params):
 
 
 for request in map(json.loads, sys.stdin):
-    send(id=request["id"], result=handle(request["method"], request["params"]))
+    if "id" in request:
+        send(id=request["id"], result=handle(request["method"], request["params"]))

@@ -121,7 +121,7 @@ pub(crate) struct Turn {
     pub text: String,
     /// The session, which becomes the current one.
     pub session: Option<String>,
-    /// What the fake model does. With `hold` it never answers, and the client cancels the turn.
+    /// What the fake model does. With `hold` it holds back its answer, and the client cancels the turn.
     #[serde(default)]
     pub model: Behaviour,
     /// What the mock does, the first time that it gets this prompt.

@@ -1,6 +1,7 @@
 //! The reference client: what a correct client does with a plan.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -15,9 +16,12 @@ use crate::catalog::profile::Reopening;
 use crate::catalog::scenario::Raw;
 use crate::ledger::LARGE_PROMPT_BYTES;
 use crate::ledger::note::{ClientExit, Note};
+use crate::model::Behaviour;
 use crate::stage::Stage;
 use crate::transcript::Exit;
 use crate::{json, text};
+
+const TIME_TO_CANCEL: Duration = Duration::from_secs(3);
 
 pub(crate) fn run(stage: &Stage, task: &Task<'_>) -> Result<(), Halt> {
     if let Some(refusal) = task.header.refusals.get(&Occasion::Conflict) {
@@ -166,15 +170,23 @@ impl<'a> Reference<'a> {
     }
 
     fn finish_turn(&mut self, prompt: &'a Prompt, turn: &Running) -> Result<(), Halt> {
+        let stage = self.stage;
         let peer = self.peer()?;
         if prompt.cancelled() {
             peer.cancel(turn)?;
         }
+        // An agent that reads nothing while it waits for the model cannot see the cancel. That is no
+        // fault in its instructions, so it gets its answer after all.
+        let _patience =
+            prompt.cancelled().then(|| stage.release_after(TIME_TO_CANCEL.min(stage.timeout / 2)));
         let ended = peer.finish_turn(turn);
         let compacted = std::mem::take(&mut peer.compacted);
         if prompt.crashes() && peer.closed {
             self.peer = None;
             return Ok(());
+        }
+        if prompt.model == Behaviour::Error && peer.closed {
+            return Err(Halt::Skip("the agent exits when the model answers with an error".into()));
         }
         let session = self.session(&prompt.session);
         match ended? {

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll};
 
 use http_body_util::{BodyExt, Either, Full, LengthLimitError, Limited};
@@ -11,6 +12,7 @@ use hyper::header::{CONTENT_TYPE, HeaderValue, UPGRADE};
 use hyper::{Method, StatusCode};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tokio::sync::oneshot;
 
 use super::reply::Reply;
 use super::script::Script;
@@ -24,20 +26,28 @@ pub(super) const MAX_BODY_BYTES: usize = MAX_BODY_MIB << 20;
 const SCRIPTED_ERROR: &str = "The scenario scripted this refusal.";
 const JSON: &str = "application/json";
 
-type Response = hyper::Response<Either<Full<Bytes>, Silence>>;
+type Response = hyper::Response<Either<Full<Bytes>, Held>>;
 
-/// A body that never yields and never ends. It is dropped when the peer hangs up.
-pub(super) struct Silence;
+/// A body that waits to be released. It is dropped when the peer hangs up.
+pub(super) struct Held {
+    content: Option<Bytes>,
+    released: oneshot::Receiver<Infallible>,
+}
 
-impl Body for Silence {
+impl Body for Held {
     type Data = Bytes;
     type Error = Infallible;
 
     fn poll_frame(
-        self: Pin<&mut Self>,
-        _: &mut Context<'_>,
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        Poll::Pending
+        if self.content.is_none() {
+            return Poll::Ready(None);
+        }
+        Pin::new(&mut self.released)
+            .poll(context)
+            .map(|_| self.content.take().map(|content| Ok(Frame::data(content))))
     }
 }
 
@@ -60,11 +70,19 @@ pub(super) struct Endpoint {
     script: Script,
     sink: Box<dyn Fn(Event) + Send + Sync>,
     next_serial: AtomicU64,
+    /// Dropping one releases its request.
+    holds: Mutex<Vec<oneshot::Sender<Infallible>>>,
 }
 
 impl Endpoint {
     pub(super) fn new(port: u16, cues: Vec<Cue>, sink: Box<dyn Fn(Event) + Send + Sync>) -> Self {
-        Self { port, script: Script::new(cues), sink, next_serial: AtomicU64::new(1) }
+        Self {
+            port,
+            script: Script::new(cues),
+            sink,
+            holds: Mutex::default(),
+            next_serial: AtomicU64::new(1),
+        }
     }
 
     pub(super) async fn respond(&self, request: hyper::Request<Incoming>) -> Response {
@@ -95,6 +113,11 @@ impl Endpoint {
         }
     }
 
+    /// Answers the requests that are being held.
+    pub(super) fn release(&self) {
+        self.holds.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     /// The host that a proxy request is for. One that names this very server is an ordinary request.
     fn proxy_target<'a>(&self, request: &'a hyper::Request<Incoming>) -> Option<&'a str> {
         let host = request.uri().host()?;
@@ -115,7 +138,12 @@ impl Endpoint {
         let response = match reply.behaviour {
             Behaviour::Error => refusal(api, StatusCode::BAD_REQUEST, SCRIPTED_ERROR),
             // The head goes out, because some adapters notice a cancel only once the response has begun.
-            Behaviour::Hold => success(content_type, content).map(|_| Either::Right(Silence)),
+            Behaviour::Hold => {
+                let (hold, released) = oneshot::channel();
+                self.holds.lock().unwrap_or_else(PoisonError::into_inner).push(hold);
+                success(content_type, String::new())
+                    .map(|_| Either::Right(Held { content: Some(content.into()), released }))
+            }
             _ => success(content_type, content),
         };
         (self.sink)(Event::Request(Request { tag: reply.tag, api, path, behaviour: reply.behaviour, body }));

@@ -18,6 +18,7 @@ use super::{Cue, Event};
 /// A running fake model. Dropping it closes every connection, and its sink is not called after that.
 pub(crate) struct FakeModel {
     url: String,
+    endpoint: Arc<Endpoint>,
     running: Option<(oneshot::Sender<Infallible>, JoinHandle<()>)>,
 }
 
@@ -35,13 +36,19 @@ impl FakeModel {
             let _context = runtime.enter();
             TcpListener::from_std(listener)?
         };
-        runtime.spawn(accept(listener, endpoint));
+        runtime.spawn(accept(listener, endpoint.clone()));
         let (stop, stopped) = oneshot::channel();
         // The runtime ends with the thread, and takes the listener and held requests with it.
         let thread = thread::Builder::new().name("fake-model".into()).spawn(move || {
             let Err(_sender_dropped) = runtime.block_on(stopped);
         })?;
-        Ok(Self { url: format!("http://{address}"), running: Some((stop, thread)) })
+        Ok(Self { url: format!("http://{address}"), endpoint, running: Some((stop, thread)) })
+    }
+
+    /// Gives a function that answers whichever requests are being held when it is called.
+    pub(crate) fn releaser(&self) -> impl FnOnce() + Send + use<> {
+        let endpoint = self.endpoint.clone();
+        move || endpoint.release()
     }
 
     /// The model's origin, with no path.

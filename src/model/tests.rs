@@ -203,6 +203,16 @@ fn a_held_request_blocks_no_other_and_ends_with_the_model() {
 }
 
 #[test]
+fn a_held_request_is_answered_once_released() {
+    let Fixture { model, events } = Fixture::new(Behaviour::Hold);
+    let url = model.url().to_owned();
+    let held = std::thread::spawn(move || ask(&url, Api::Chat, &[Part::new(Role::User, "go")]));
+    events.recv().unwrap();
+    model.releaser()();
+    assert_eq!(held.join().unwrap().unwrap().text, "pwreply1z");
+}
+
+#[test]
 fn streams_carry_the_text_the_call_and_the_usage_where_clients_read_them() {
     for (api, text, call_id, usage) in [
         (Api::Anthropic, "/2/delta/text", "/1/content_block/id", "/0/message/usage/input_tokens"),

@@ -211,6 +211,21 @@ impl Stage {
         self.writer.note(note);
     }
 
+    /// Has the model answer the requests that it holds after `delay`, unless the result is dropped before.
+    pub(crate) fn release_after(&self, delay: Duration) -> std::sync::mpsc::Sender<()> {
+        let (guard, dropped) = std::sync::mpsc::channel();
+        if let Some(release) = self.model.as_ref().map(FakeModel::releaser) {
+            let wait = move || {
+                if dropped.recv_timeout(delay) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                    release();
+                }
+            };
+            // Without the thread, the step's own timeout still ends the wait.
+            let _ = std::thread::Builder::new().spawn(wait);
+        }
+        guard
+    }
+
     /// Has `notify` called whenever the model holds a request without answering.
     pub(crate) fn on_hold(&self, notify: impl Fn() + Send + 'static) {
         *self.on_hold.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(notify));
