@@ -64,7 +64,9 @@ pub(super) fn make_folder(folder: &Path) -> io::Result<()> {
 
 impl Memory {
     pub(super) fn load(folder: &Path, id: &str) -> Option<Self> {
-        serde_json::from_slice(&fs::read(path(folder, id)?).ok()?).ok()
+        let path = path(folder, id)?;
+        let saved = fs::read(&path).or_else(|_| fs::read(path.with_extension("draft")));
+        serde_json::from_slice(&saved.ok()?).ok()
     }
 
     /// Whole or not at all, since clients end their agents with SIGKILL.
@@ -73,6 +75,8 @@ impl Memory {
         let path = path(folder, id).ok_or(io::ErrorKind::InvalidInput)?;
         let draft = path.with_extension("draft");
         fs::write(&draft, serde_json::to_vec(self)?)?;
+        // ext4 writes a file to the disk if a rename replaces another with it. Meanwhile the draft counts.
+        let _ = fs::remove_file(&path);
         fs::rename(draft, path)
     }
 
