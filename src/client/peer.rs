@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::process::{Child, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
@@ -18,7 +17,7 @@ use crate::catalog::instructions::Mode;
 use crate::catalog::profile::{Profile, Protocol, Reopening};
 use crate::json;
 use crate::stage::Stage;
-use crate::transcript::Exit;
+use crate::stage::process::AgentProcess;
 
 /// Enough to keep both ends busy, and little enough that a flood meets back-pressure.
 const EVENTS_QUEUED: usize = 4;
@@ -61,10 +60,11 @@ pub(crate) enum Ended {
 pub(crate) struct Peer<'a> {
     pub handshake: Handshake,
     stage: &'a Stage,
-    recorder: Child,
     /// `None` once the agent's input is closed.
     outbox: Option<Outbox>,
     events: Receiver<Event>,
+    /// After those two, so that nothing of ours holds it up when it is dropped.
+    process: AgentProcess<'a>,
     next_id: u64,
     replies: HashMap<u64, Reply>,
     /// By session: the state of its v2 turn, and the idle update that ended it.
@@ -95,12 +95,7 @@ impl<'a> Peer<'a> {
     }
 
     fn spawn(stage: &'a Stage) -> io::Result<Self> {
-        // The recorder puts the agent's stderr in the transcript.
-        let mut command = stage.agent_command();
-        let mut recorder =
-            stage.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()))?;
-        let (input, output) =
-            recorder.stdin.take().zip(recorder.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let (process, input, output) = stage.start_agent()?;
         let outbox = Some(Outbox::new(input)?);
         let (report, events) = mpsc::sync_channel(EVENTS_QUEUED);
         let model_holds = Arc::new(AtomicBool::new(false));
@@ -115,9 +110,9 @@ impl<'a> Peer<'a> {
         Ok(Self {
             handshake,
             stage,
-            recorder,
             outbox,
             events,
+            process,
             next_id: 0,
             replies,
             turns,
@@ -264,11 +259,8 @@ impl<'a> Peer<'a> {
         // Its output can end a moment before it does, and a signal from us would hide its own status.
         let start = Instant::now();
         while start.elapsed() < TIME_TO_EXIT {
-            if let Ok(Some(status)) = self.recorder.try_wait() {
-                return Halt::Trouble(format!(
-                    "the agent ended with {} before {awaited}",
-                    Exit::from(status)
-                ));
+            if let Some(status) = self.process.exit() {
+                return Halt::Trouble(format!("the agent ended with {status} before {awaited}"));
             }
             std::thread::sleep(start.elapsed() / 4 + Duration::from_micros(200));
         }
@@ -325,15 +317,6 @@ impl<'a> Peer<'a> {
         // What it still says must not hold it up.
         self.events = mpsc::channel().1;
         self.stage.restart_agents();
-    }
-}
-
-impl Drop for Peer<'_> {
-    fn drop(&mut self) {
-        self.events = mpsc::channel().1;
-        self.stage.kill_agents();
-        let _ = self.recorder.kill();
-        let _ = self.recorder.wait();
     }
 }
 

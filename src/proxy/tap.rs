@@ -21,7 +21,7 @@ impl Tap {
         Self::knowing(&Secrets::default(), writer, command)
     }
 
-    pub(super) fn knowing(secrets: &Secrets, writer: &Writer, command: &[String]) -> Self {
+    pub(crate) fn knowing(secrets: &Secrets, writer: &Writer, command: &[String]) -> Self {
         let connection = Connection::new().knowing(secrets);
         writer.append(&connection.started(command));
         Self { writer: writer.clone(), connection, is_cut_off: Arc::default() }

@@ -3,6 +3,7 @@
 pub(crate) mod agent;
 pub(crate) mod custody;
 pub(crate) mod environment;
+pub(crate) mod process;
 pub(crate) mod reentry;
 pub(crate) mod script;
 
@@ -12,7 +13,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use crate::catalog::plan::Plan;
@@ -27,7 +28,7 @@ use crate::{mock, text};
 use agent::Agent;
 pub(crate) use custody::temporary_root;
 use custody::uninterrupted;
-use reentry::AgentLaunch;
+use reentry::{AgentLaunch, RecorderSetup};
 
 /// Some adapters store a turn a moment after it ends, and a restart before that would lose it.
 const TIME_TO_SAVE: Duration = Duration::from_millis(1500);
@@ -76,7 +77,10 @@ pub(crate) struct Stage {
     agent_name: String,
     this_program: PathBuf,
     on_hold: Listener,
-    leash: Leash,
+    launch: AgentLaunch,
+    is_mock: bool,
+    /// Made for the first recorder.
+    leash: OnceLock<Leash>,
     model: Option<FakeModel>,
 }
 
@@ -162,17 +166,7 @@ impl Stage {
         // A value that we filled in is no secret, and helps in a message.
         let hidden =
             user_env.keys().filter(|name| user_env[*name] == conditions.env[*name]).cloned().collect();
-        let leash = Leash::new(&folder)?;
-        let launch = AgentLaunch {
-            transcript: transcript.clone(),
-            leash: leash.path().into(),
-            command,
-            cwd,
-            env,
-            inherit,
-            hidden,
-        };
-        launch.write(&folder)?;
+        let launch = AgentLaunch { command, cwd, env, inherit, hidden };
         let secrets = launch.secrets();
         writer.hide(&secrets);
 
@@ -192,7 +186,9 @@ impl Stage {
             agent_name,
             this_program,
             on_hold,
-            leash,
+            launch,
+            is_mock: agent.is_mock(),
+            leash: OnceLock::new(),
             model,
         })
     }
@@ -231,22 +227,26 @@ impl Stage {
         *self.on_hold.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(notify));
     }
 
-    /// Starts the agent behind its recorder.
-    pub(crate) fn agent_command(&self) -> Command {
-        let mut command = self.command(&self.this_program);
-        command.args(AgentLaunch::arguments(&self.folder));
-        command
+    /// What makes this program the agent's recorder.
+    fn recorder_arguments(&self) -> io::Result<Vec<String>> {
+        if self.leash.get().is_none() {
+            let _working = uninterrupted();
+            let leash = Leash::new(&self.folder)?;
+            let (transcript, agent) = (self.transcript.clone(), self.launch.clone());
+            RecorderSetup { transcript, leash: leash.path().into(), agent }.write(&self.folder)?;
+            self.leash.get_or_init(|| leash);
+        }
+        Ok(RecorderSetup::arguments(&self.folder))
     }
 
-    /// The same as one executable that needs nothing from its environment, and is named like the real
+    /// The recorded agent as one executable that needs nothing from its environment, and is named like the real
     /// adapter, because clients choose their payloads by that name.
     pub(crate) fn agent_executable(&self) -> io::Result<PathBuf> {
+        let words = [vec![self.this_program.display().to_string()], self.recorder_arguments()?].concat();
         let _working = uninterrupted();
         let bin = self.folder.join("bin");
         fs::create_dir_all(&bin)?;
         let path = bin.join(&self.agent_name);
-        let words =
-            [vec![self.this_program.display().to_string()], AgentLaunch::arguments(&self.folder)].concat();
         script::write(&path, &format!("exec {}", text::shell_words(&words)))?;
         Ok(path)
     }
@@ -268,12 +268,12 @@ impl Stage {
     }
 
     pub(crate) fn restart_agents(&self) {
-        self.leash.end_agents(RESTART_GRACE);
+        self.leash.get().into_iter().for_each(|leash| leash.end_agents(RESTART_GRACE));
     }
 
     /// At the end of a case, nothing is gained by waiting for a polite exit.
     pub(crate) fn kill_agents(&self) {
-        self.leash.end_agents(Duration::ZERO);
+        self.leash.get().into_iter().for_each(|leash| leash.end_agents(Duration::ZERO));
     }
 
     /// After this, nothing more is written to the transcript.

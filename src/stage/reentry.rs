@@ -21,10 +21,8 @@ const LAUNCH_FILE: &str = "agent.json";
 /// What a shell gives for a command that it cannot run.
 const CANNOT_START: i32 = 127;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct AgentLaunch {
-    pub transcript: PathBuf,
-    pub leash: PathBuf,
     pub command: Vec<String>,
     /// Where the user typed the command: `npx`, `npm run` and pyenv all go by that.
     pub cwd: PathBuf,
@@ -35,7 +33,15 @@ pub(super) struct AgentLaunch {
     pub hidden: Vec<String>,
 }
 
-impl AgentLaunch {
+/// All that a recorder needs.
+#[derive(Serialize, Deserialize)]
+pub(super) struct RecorderSetup {
+    pub transcript: PathBuf,
+    pub leash: PathBuf,
+    pub agent: AgentLaunch,
+}
+
+impl RecorderSetup {
     pub(super) fn write(&self, folder: &Path) -> io::Result<()> {
         fs::write(folder.join(LAUNCH_FILE), serde_json::to_vec(self)?)
     }
@@ -44,6 +50,14 @@ impl AgentLaunch {
         vec![AS_RECORDER.into(), folder.join(LAUNCH_FILE).display().to_string()]
     }
 
+    fn run(self) -> Result<Exit, Box<dyn Error>> {
+        let Self { transcript, leash, agent } = self;
+        let recording = Recording { transcript, command: agent.command(), leash: Some(leash) };
+        Ok(proxy::record_hiding(recording, &agent.secrets())?)
+    }
+}
+
+impl AgentLaunch {
     /// What the agent is given that must stay out of the transcript.
     pub(super) fn secrets(&self) -> Secrets {
         let secrets = if self.inherit { Secrets::of_own_environment() } else { Secrets::default() };
@@ -55,14 +69,13 @@ impl AgentLaunch {
         secrets
     }
 
-    fn run(self) -> Result<Exit, Box<dyn Error>> {
-        let (mut command, secrets) = (Command::new(&self.command[0]), self.secrets());
+    pub(super) fn command(&self) -> Command {
+        let mut command = Command::new(&self.command[0]);
         if !self.inherit {
             command.env_clear();
         }
-        command.args(&self.command[1..]).envs(self.env).current_dir(self.cwd);
-        let recording = Recording { transcript: self.transcript, command, leash: Some(self.leash) };
-        Ok(proxy::record_hiding(recording, &secrets)?)
+        command.args(&self.command[1..]).envs(&self.env).current_dir(&self.cwd);
+        command
     }
 }
 
@@ -93,7 +106,7 @@ pub(crate) fn play_part_if_asked() {
     let mut arguments = env::args_os().skip(1);
     let (Some(part), Some(file)) = (arguments.next(), arguments.next()) else { return };
     let ended = match part.to_str() {
-        Some(AS_RECORDER) => read(file.as_ref()).and_then(AgentLaunch::run),
+        Some(AS_RECORDER) => read(file.as_ref()).and_then(RecorderSetup::run),
         Some(AS_MOCK) => read(file.as_ref()).map(run_mock),
         _ => return,
     };

@@ -1,0 +1,55 @@
+//! The agent as the reference client starts it: a real one behind a recorder, or the mock by itself.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::OwnedFd;
+use std::process::{Child, Stdio};
+
+use super::Stage;
+use crate::proxy::{Tap, Watch};
+use crate::transcript::Exit;
+
+/// Dropping this ends the agent.
+pub(crate) struct AgentProcess<'a> {
+    stage: &'a Stage,
+    child: Child,
+    /// `None` if the child is a recorder.
+    watch: Option<Watch>,
+}
+
+impl Stage {
+    /// Gives the agent's input and output too. Its stderr goes into the transcript.
+    pub(crate) fn start_agent(&self) -> io::Result<(AgentProcess<'_>, PipeWriter, PipeReader)> {
+        if self.is_mock {
+            let mut command = self.launch.command();
+            let mut child =
+                self.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+            let tap = Tap::knowing(&self.secrets, &self.writer, &self.launch.command);
+            let (watch, input, output) = Watch::start(tap, &mut child)?;
+            return Ok((AgentProcess { stage: self, child, watch: Some(watch) }, input, output));
+        }
+        let mut command = self.command(&self.this_program);
+        command.args(self.recorder_arguments()?);
+        let mut child =
+            self.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()))?;
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let process = AgentProcess { stage: self, child, watch: None };
+        Ok((process, OwnedFd::from(input).into(), OwnedFd::from(output).into()))
+    }
+}
+
+impl AgentProcess<'_> {
+    pub(crate) fn exit(&mut self) -> Option<Exit> {
+        Some(self.child.try_wait().ok()??.into())
+    }
+}
+
+impl Drop for AgentProcess<'_> {
+    fn drop(&mut self) {
+        if let Some(watch) = self.watch.take() {
+            return watch.end(&mut self.child);
+        }
+        self.stage.kill_agents();
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
