@@ -86,11 +86,11 @@ impl Native {
     fn like_recent(&self, line: &[u8], output: &mut Output<impl FnMut(u64, Entry<'_>)>) -> Option<()> {
         let (prefix, connection, from) = self.recent.as_ref()?;
         let json = line.strip_prefix(prefix.as_bytes())?.strip_suffix(b"}")?;
-        messages(str::from_utf8(json).ok()?, *connection, *from, output).ok()
+        messages(simdutf8::basic::from_utf8(json).ok()?, *connection, *from, output).ok()
     }
 
     fn record(&mut self, line: &[u8], output: &mut Output<impl FnMut(u64, Entry<'_>)>) -> Result<(), Flaw> {
-        let line = str::from_utf8(line).map_err(|_| Flaw::Invalid)?;
+        let line = simdutf8::basic::from_utf8(line).map_err(|_| Flaw::Invalid)?;
         let names =
             ["conn", "client", "agent", "start", "noise", "stderr", "exit", "note", "gap", "write_failed"];
         let [name, client, agent, start, noise, stderr, exit, note, gap, write_failed] =

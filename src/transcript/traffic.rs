@@ -30,7 +30,7 @@ impl<'a> Kept<'a> {
         if line.is_empty() {
             return Self::Blank;
         }
-        match str::from_utf8(line).map_err(|_| Flaw::Invalid).and_then(|text| masker.mask(text)) {
+        match simdutf8::basic::from_utf8(line).map_err(|_| Flaw::Invalid).and_then(|text| masker.mask(text)) {
             Ok(json) if json.len() > RECORD_LIMIT - 100 => Self::Nothing(too_long(RECORD_LIMIT)),
             Ok(json) => Self::Json(json),
             Err(Flaw::TooDeep) => Self::Nothing(too_deep()),
