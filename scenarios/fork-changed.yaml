@@ -5,5 +5,5 @@ steps:
   - prompt: What is 2+2?
   - fork: { instructions: { append: { name: changed, text: Sign every answer with the name of a mountain. } } }
   - prompt: And 3+3?
-  - compact
+  - compact-if-offered
   - prompt: And 4+4?

@@ -5,6 +5,6 @@ steps:
   - prompt: What is 2+2?
   - fork: { without_instructions: true }
   - prompt: And 3+3?
-  - compact
+  - compact-if-offered
   - prompt: And 4+4?
 findings: { may: [not-resent, lost] }

@@ -6,5 +6,5 @@ steps:
   - restart
   - load: { instructions: { append: { name: changed, text: Sign every answer with the name of a mountain. } } }
   - prompt: And 3+3?
-  - compact
+  - compact-if-offered
   - prompt: And 4+4?

@@ -6,5 +6,5 @@ steps:
   - restart
   - resume: {}
   - prompt: And 3+3?
-  - compact
+  - compact-if-offered
   - prompt: And 4+4?

@@ -6,6 +6,6 @@ steps:
   - restart
   - resume: { without_instructions: true }
   - prompt: And 3+3?
-  - compact
+  - compact-if-offered
   - prompt: And 4+4?
 findings: { may: [not-resent, lost] }

@@ -52,6 +52,8 @@ pub(crate) struct Plan {
     pub instructions: Vec<Instructions>,
     pub actions: Vec<Action>,
     pub features: BTreeSet<Feature>,
+    /// It has a compaction that the agent may not do without.
+    pub needs_compaction: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -196,11 +198,14 @@ impl Plan {
     }
 
     /// Fills in what is known only at run time.
-    pub(crate) fn completed(&self, compact_command: &str, canary: &str) -> Self {
+    pub(crate) fn completed(&self, compact_command: Option<&str>, canary: &str) -> Self {
         let mut plan = self.clone();
+        plan.actions.retain(|action| {
+            compact_command.is_some() || !matches!(action, Action::Prompt(Prompt { compacts: true, .. }))
+        });
         for action in &mut plan.actions {
             if let Action::Prompt(prompt @ Prompt { compacts: true, .. }) = action {
-                prompt.text = compact_command.into();
+                prompt.text = compact_command.unwrap_or_default().into();
             }
         }
         for instructions in &mut plan.instructions {
@@ -259,7 +264,8 @@ impl Compiler<'_> {
                 self.detach();
                 self.push(Feature::Restart, Action::Restart);
             }
-            Step::Compact => {
+            Step::Compact | Step::CompactIfOffered => {
+                self.plan.needs_compaction |= matches!(step, Step::Compact);
                 let prompt = Prompt { compacts: true, ..self.attach()? };
                 self.push(Feature::Compact, Action::Prompt(prompt));
             }

@@ -106,6 +106,8 @@ pub(crate) enum Step {
     Fork(Open),
     /// Sends the agent's compaction command.
     Compact,
+    /// The same, but an agent that has none runs the other steps, and is not skipped.
+    CompactIfOffered,
     /// Picks another of the agent's models.
     SwitchModel,
     /// Sends a request as it stands. In its strings, `{session}` is the session's id and `{cwd}` the workspace.

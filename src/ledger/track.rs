@@ -50,6 +50,8 @@ pub(crate) struct Holding {
     pub reached: Option<Line>,
     /// A turn has passed while it was not current.
     lapsed: bool,
+    /// It came after a compaction that no model request has shown yet.
+    follows_compaction: bool,
 }
 
 /// Whether the client still stands by a session-level send.
@@ -120,7 +122,10 @@ impl Builder {
             match event {
                 Event::Opened(opening) => state.open(ledger, opening),
                 Event::Set(send) => state.set(ledger, send),
-                Event::Compacted => state.compaction_signalled = true,
+                Event::Compacted => {
+                    state.compaction_signalled = true;
+                    state.holdings.values_mut().for_each(|holding| holding.follows_compaction = false);
+                }
                 Event::Turn(turn) => {
                     let meant = ledger.sessions[session].turns[turn]
                         .intent
@@ -195,6 +200,7 @@ impl State {
             }
             if earlier.is_none() || holding.lapsed {
                 (holding.late, holding.compacted_since_sent, holding.reached) = (self.under_way, false, None);
+                holding.follows_compaction = self.compaction_signalled;
             }
             (holding.send, holding.standing, holding.lapsed) = (Some(id), Standing::Current, false);
         }
@@ -222,7 +228,8 @@ impl State {
         }
         // The client cannot know that a compaction it asked for did nothing.
         for holding in self.holdings.values_mut() {
-            holding.compacted_since_sent |= turn.after_compaction;
+            holding.compacted_since_sent |=
+                !std::mem::take(&mut holding.follows_compaction) && turn.after_compaction;
             holding.compacted_since_inline |= turn.after_compaction || signalled;
         }
     }

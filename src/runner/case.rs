@@ -97,7 +97,7 @@ impl Suite {
 
         // New in each run, so that no cache or memory of the account can supply it.
         let canary = format!("CANARY{:08X}", RandomState::new().hash_one(0) as u32);
-        let plan = scenario.plan.completed(measured.compact_command.as_deref().unwrap_or_default(), &canary);
+        let plan = scenario.plan.completed(measured.compact_command.as_deref(), &canary);
         let script = file.mock.clone().unwrap_or_default();
         let mut stage = Stage::new(&self.root, &self.conditions, agent, &plan, &script)
             .map_err(|e| NotRun::Inconclusive(no_stage(&e)))?;
@@ -208,7 +208,7 @@ fn header(
         expect_model: file.expect_model.clone(),
         findings: file.findings.clone(),
         unread: file.carrier.clone().filter(|_| file.unread),
-        needs_compaction: plan.features.contains(&Feature::Compact) || scripts(Behaviour::FullContext),
+        needs_compaction: plan.needs_compaction || scripts(Behaviour::FullContext),
         needs_tool_call: scripts(Behaviour::ToolCall),
         ..Header::default()
     }

@@ -135,7 +135,7 @@ pub(super) fn agent_can(scenario: &Scenario, measured: &Measured) -> Result<(), 
             Feature::Load => measured.handshake.can(Reopening::Load),
             Feature::Resume => measured.handshake.can(Reopening::Resume),
             Feature::Fork => measured.handshake.can(Reopening::Fork),
-            Feature::Compact => measured.compact_command.is_some(),
+            Feature::Compact => measured.compact_command.is_some() || !scenario.plan.needs_compaction,
             Feature::SwitchModel => measured.models > 1,
             _ => true,
         };

@@ -54,3 +54,14 @@ fn an_adapter_that_needs_a_login_can_be_told_how() {
     assert!(results(&report)[0]["reason"].as_str().unwrap().contains("--authenticate"));
     project.json("run --filter append-once --authenticate key -- PROMPTWIRE mock --fault needs-login", 0);
 }
+
+#[test]
+fn reopenings_are_judged_on_an_adapter_that_cannot_compact() {
+    let project = Project::new();
+    project.write("forgetful.yaml", "extends: spec\ncompaction: {}\nfaults: [lost]\n");
+    assert_eq!(
+        alarms(&project.json("run --filter fork-same --agent mock:forgetful.yaml", 1)),
+        ["lost agent"]
+    );
+    project.json("run --filter compact-manual --agent mock:forgetful.yaml", 3);
+}

@@ -26,3 +26,13 @@ fn fires_for_newly_added_text() {
 fn deferring_until_compaction_is_a_note() {
     changed().turn_with(&[OTHER]).finds(&["note stale agent"]);
 }
+
+#[test]
+fn a_compaction_before_the_change_does_not_count() {
+    let mut log = appended();
+    log.turn_with(&[RULES])
+        .compact()
+        .load(spec("append", &[OTHER]))
+        .turn_with(&[RULES])
+        .finds(&["note stale agent"]);
+}
