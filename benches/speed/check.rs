@@ -27,7 +27,7 @@ struct Shape {
     sections: usize,
 }
 
-const GIGABYTE: Shape = Shape { sessions: 200, turns: 25, updates_per_turn: 360, sections: 3 };
+const GIGABYTE: Shape = Shape { sessions: 200, turns: 25, updates_per_turn: 430, sections: 3 };
 const SMALL: Shape = Shape { sessions: 20, turns: 20, updates_per_turn: 5, sections: 3 };
 /// Each is measured beside the second, which is a tenth of it in one dimension.
 const GROWTH: [(&str, [Shape; 2]); 4] = [
