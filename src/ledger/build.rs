@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::evidence::Baseline;
 use super::note::{Control, Declared, Header, Note};
-use super::repeats::History;
+use super::repeats::Histories;
 use super::sections::Sections;
 use super::{Answer, Connection, Exchange, Ledger, Line, Noise, SectionId, SendId, Session};
 use crate::acp::{self, Handshake, RpcError, TurnState};
@@ -64,7 +64,6 @@ pub(super) struct Live {
     /// Turns that a v2 idle state would end.
     pub open_turns: Vec<usize>,
     pub state: TurnState,
-    pub history: History,
 }
 
 #[derive(Default)]
@@ -78,8 +77,7 @@ pub(super) struct Builder {
     pub(super) unmatched: BTreeSet<usize>,
     pub(super) events: Vec<(usize, Event)>,
     pub(super) live: Vec<Live>,
-    /// Sessions that hold a prompt history, least recently prompted first.
-    pub(super) recently_prompted: Vec<usize>,
+    pub(super) histories: Histories,
     /// Titles that came before the response that names their session.
     pub(super) early_titles: HashMap<(ConnectionId, String), (Line, String)>,
     pub(super) baseline: Baseline,

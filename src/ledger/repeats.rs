@@ -1,6 +1,6 @@
 //! Finds text that recurs across one session's prompts, when nobody has said what to look for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
@@ -13,8 +13,54 @@ const PROMPTS_KEPT: usize = 4;
 /// Of a longer prompt, only the two ends are kept: that is where clients put their context.
 const BYTES_KEPT: usize = 256 << 10;
 
+/// Past this in all, the sessions that have been idle longest are forgotten.
+const BYTES_KEPT_IN_ALL: usize = 24 << 20;
+
+/// The recent prompts of every session.
 #[derive(Default)]
-pub(super) struct History {
+pub(super) struct Histories {
+    /// Each with the number of its latest prompt.
+    by_session: HashMap<usize, (u64, History)>,
+    by_latest_prompt: BTreeMap<u64, usize>,
+    prompts: u64,
+    bytes: usize,
+}
+
+impl Histories {
+    /// The runs within these pieces of a prompt that the session's earlier prompts held too.
+    pub(super) fn recurring(
+        &mut self,
+        session: usize,
+        prompt: &str,
+        pieces: &[Range<usize>],
+    ) -> Vec<Range<usize>> {
+        self.prompts += 1;
+        let (latest, history) = self.by_session.entry(session).or_default();
+        self.by_latest_prompt.remove(&std::mem::replace(latest, self.prompts));
+        self.by_latest_prompt.insert(self.prompts, session);
+        self.bytes -= history.bytes();
+        let runs = history.recurring(prompt, pieces);
+        self.bytes += history.bytes();
+        while self.bytes > BYTES_KEPT_IN_ALL
+            && let Some((_, idle)) = self.by_latest_prompt.pop_first()
+        {
+            self.bytes -= self.by_session.remove(&idle).map_or(0, |(_, history)| history.bytes());
+        }
+        runs
+    }
+
+    /// The session's latest turn did not finish, so sending its text again is a retry.
+    pub(super) fn forget_last(&mut self, session: usize) {
+        if let Some((_, history)) = self.by_session.get_mut(&session) {
+            self.bytes -= history.bytes();
+            history.forget_last();
+            self.bytes += history.bytes();
+        }
+    }
+}
+
+#[derive(Default)]
+struct History {
     earlier: Vec<Earlier>,
     last_was_kept: bool,
     /// Of the whole latest prompt that was long enough.
@@ -67,8 +113,11 @@ impl Earlier {
 }
 
 impl History {
-    /// The runs within these pieces of a prompt that earlier prompts held too. Remembers the pieces.
-    pub(super) fn recurring(&mut self, prompt: &str, pieces: &[Range<usize>]) -> Vec<Range<usize>> {
+    fn bytes(&self) -> usize {
+        self.earlier.iter().map(|earlier| earlier.text.len()).sum()
+    }
+
+    fn recurring(&mut self, prompt: &str, pieces: &[Range<usize>]) -> Vec<Range<usize>> {
         let prompt = prompt.as_bytes();
         let mut kept = pieces.iter().map(|piece| &prompt[piece.clone()]).collect::<Vec<_>>().join(&0);
         if kept.len() > BYTES_KEPT {
@@ -113,7 +162,7 @@ impl History {
         runs
     }
 
-    pub(super) fn forget_last(&mut self) {
+    fn forget_last(&mut self) {
         if std::mem::take(&mut self.last_was_kept) {
             self.earlier.pop();
             self.last_hash = None;

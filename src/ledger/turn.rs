@@ -5,7 +5,6 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::build::{Builder, Call, Event};
-use super::repeats::History;
 use super::sections::{BLOCK_BREAK, Hit, lines_around, normal};
 use super::{Answer, Line, Mention, Repeat, Turn, TurnEnd};
 use crate::acp::{self, RpcError, TurnState};
@@ -17,8 +16,6 @@ use crate::{json, text};
 const UNMISTAKABLE_BYTES: usize = 48;
 /// A text of this many bytes is unmistakable where a client would put it.
 const DISTINCTIVE_BYTES: usize = 16;
-/// Bounds the memory that a recording of very many sessions takes.
-const SESSIONS_WITH_HISTORY: usize = 64;
 
 /// A prompt's blocks as one text.
 struct Prompt {
@@ -156,12 +153,7 @@ impl Builder {
             };
             pieces = pieces.into_iter().flat_map(halves).filter(|piece| piece.start < piece.end).collect();
         }
-        self.recently_prompted.retain(|other| *other != session);
-        self.recently_prompted.push(session);
-        if self.recently_prompted.len() > SESSIONS_WITH_HISTORY {
-            self.live[self.recently_prompted.remove(0)].history = History::default();
-        }
-        let runs = self.live[session].history.recurring(&prompt.text, &pieces);
+        let runs = self.histories.recurring(session, &prompt.text, &pieces);
         let longest = runs.iter().max_by_key(|run| run.len())?;
         Some(Repeat {
             bytes: runs.iter().map(Range::len).sum(),
@@ -207,8 +199,7 @@ impl Builder {
         match end {
             TurnEnd::Done if compacts => self.events.push((session, Event::Compacted)),
             TurnEnd::Done => {}
-            // Sending its text again is a retry.
-            _ => self.live[session].history.forget_last(),
+            _ => self.histories.forget_last(session),
         }
         (turn.end, turn.end_line) = (end, Some(line));
     }

@@ -44,3 +44,17 @@ fn a_declared_section_is_left_to_repeated() {
     let mut log = Log::wire("plain").meaning(Mode::Append, &[&context()]);
     log.open(nothing()).turn(&[&context(), "a"]).turn(&[&context(), "b"]).finds(&["error repeated client"]);
 }
+
+#[test]
+fn fires_for_each_of_many_sessions_that_take_turns() {
+    let mut log = Log::wire("plain");
+    let sessions = || (0..200).map(|number| format!("s{number}"));
+    for session in sessions() {
+        log.open_as(&session, nothing()).turn(&[&context(), "a"]);
+    }
+    for session in sessions() {
+        log.session = session;
+        log.turn(&[&context(), "b"]);
+    }
+    log.finds(&["warning likely-repeated client"; 200]);
+}
