@@ -119,7 +119,7 @@ impl Recording {
         let handshake = json!({"protocolVersion": 1, "agentCapabilities": capabilities});
         exchange("initialize", json!({"protocolVersion": 1}), Vec::new(), handshake);
         for session in 0..shape.sessions {
-            let mut params = json!({"cwd": format!("/work/project-{session}"), "mcpServers": []});
+            let mut params = json!({"cwd": format!("/repo/project-{session}"), "mcpServers": []});
             if session % REPEATING != 0 {
                 let own = prose.varied(40);
                 let content: Value = sections.iter().chain([&own]).map(|text| block(text)).collect();

@@ -58,10 +58,10 @@ impl Prose {
             70..86 => json!({"sessionUpdate": "agent_thought_chunk", "content": block(&self.varied(10))}),
             86..91 => {
                 json!({"sessionUpdate": "tool_call", "toolCallId": call, "title": self.varied(8), "kind": "read",
-                "status": "pending", "rawInput": {"path": "/work/src/main.rs", "limit": self.below(2000)}})
+                "status": "pending", "rawInput": {"path": "/repo/src/main.rs", "limit": self.below(2000)}})
             }
             91..95 => result(json!({"type": "content", "content": block(&self.varied(700))})),
-            95 => result(json!({"type": "diff", "path": "/work/src/lib.rs", "oldText": self.varied(400),
+            95 => result(json!({"type": "diff", "path": "/repo/src/lib.rs", "oldText": self.varied(400),
                 "newText": self.varied(400)})),
             96 => json!({"sessionUpdate": "plan",
                 "entries": [{"content": self.varied(20), "priority": "high", "status": "pending"}]}),
