@@ -96,6 +96,30 @@ pub(crate) fn command_names(holder: &Value) -> impl Iterator<Item = String> {
         .filter_map(|command| Some(command["name"].as_str()?.to_owned()))
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum TurnEnd {
+    #[default]
+    Open,
+    Done,
+    Cancelled,
+    Failed(RpcError),
+}
+
+impl TurnEnd {
+    /// From a v1 prompt result, or the v2 update that ends a turn.
+    pub(crate) fn read(last_word: &Value) -> Self {
+        match last_word["stopReason"].as_str() {
+            Some("cancelled") => Self::Cancelled,
+            Some("error") => Self::Failed(RpcError::read(&last_word["error"])),
+            _ => Self::Done,
+        }
+    }
+}
+
+pub(crate) fn reports_compaction(update: &Value) -> bool {
+    update["sessionUpdate"] == "compaction_update" && update["status"] == "completed"
+}
+
 /// Follows the `state_update`s of one v2 turn.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TurnState {
@@ -103,11 +127,11 @@ pub(crate) struct TurnState {
 }
 
 impl TurnState {
-    /// The stop reason, if this update ends the turn. The idle state that follows a resume ends none.
-    pub(crate) fn stop_reason<'a>(&mut self, update: &'a Value) -> Option<&'a str> {
+    /// How the turn ends, if this update ends it. The idle state that follows a resume ends none.
+    pub(crate) fn end(&mut self, update: &Value) -> Option<TurnEnd> {
         self.running |= update["state"] == "running";
-        let reason = update["stopReason"].as_str().or(self.running.then_some("end_turn"));
-        reason.filter(|_| update["state"] == "idle")
+        let ends = update["state"] == "idle" && (self.running || update["stopReason"].is_string());
+        ends.then(|| TurnEnd::read(update))
     }
 }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::pipes::{self, Event, Outbox};
 use super::{Deadline, Halt};
-use crate::acp::{self, Handshake, RpcError, TurnState};
+use crate::acp::{self, Handshake, RpcError, TurnEnd, TurnState};
 use crate::catalog::carrier::Carrier;
 use crate::catalog::instructions::Mode;
 use crate::catalog::profile::{Profile, Protocol, Reopening};
@@ -50,13 +50,6 @@ pub(crate) struct Running {
     session: String,
 }
 
-#[derive(Debug, PartialEq)]
-pub(crate) enum Ended {
-    Done,
-    Cancelled,
-    Failed(RpcError),
-}
-
 pub(crate) struct Peer<'a> {
     pub handshake: Handshake,
     stage: &'a Stage,
@@ -67,8 +60,8 @@ pub(crate) struct Peer<'a> {
     process: AgentProcess<'a>,
     next_id: u64,
     replies: HashMap<u64, Reply>,
-    /// By session: the state of its v2 turn, and the idle update that ended it.
-    turns: HashMap<String, (TurnState, Option<Value>)>,
+    /// By session: the state of its v2 turn, and how that ended.
+    turns: HashMap<String, (TurnState, Option<TurnEnd>)>,
     model_holds: Arc<AtomicBool>,
     /// Sessions whose history the agent says it has compacted.
     pub compacted: Vec<String>,
@@ -214,23 +207,18 @@ impl<'a> Peer<'a> {
         Ok(())
     }
 
-    pub(crate) fn finish_turn(&mut self, turn: &Running) -> Result<Ended, Halt> {
+    pub(crate) fn finish_turn(&mut self, turn: &Running) -> Result<TurnEnd, Halt> {
         let ended = self.wait("the end of the turn", |peer| peer.ended(turn));
         self.replies.remove(&turn.request);
         ended
     }
 
-    fn ended(&self, turn: &Running) -> Option<Ended> {
-        let last_word = match self.replies.get(&turn.request)? {
-            Err(error) => return Some(Ended::Failed(error.clone())),
-            Ok(_) if self.is_v2() => self.turns.get(&turn.session)?.1.as_ref()?,
-            Ok(result) => result,
-        };
-        Some(match last_word["stopReason"].as_str() {
-            Some("cancelled") => Ended::Cancelled,
-            Some("error") => Ended::Failed(RpcError::read(&last_word["error"])),
-            _ => Ended::Done,
-        })
+    fn ended(&self, turn: &Running) -> Option<TurnEnd> {
+        match self.replies.get(&turn.request)? {
+            Err(error) => Some(TurnEnd::Failed(error.clone())),
+            Ok(_) if self.is_v2() => self.turns.get(&turn.session)?.1.clone(),
+            Ok(result) => Some(TurnEnd::read(result)),
+        }
     }
 
     fn wait<T>(
@@ -296,14 +284,14 @@ impl<'a> Peer<'a> {
     fn update(&mut self, params: &Value) {
         let (session, update) = (params["sessionId"].as_str().unwrap_or_default(), &params["update"]);
         keep(&mut self.commands, acp::command_names(update));
-        if update["sessionUpdate"] == "compaction_update" && update["status"] == "completed" {
+        if acp::reports_compaction(update) {
             keep(&mut self.compacted, [session.into()]);
         }
         if let Some((state, end)) =
             self.turns.get_mut(session).filter(|_| update["sessionUpdate"] == "state_update")
-            && state.stop_reason(update).is_some()
+            && let Some(ended) = state.end(update)
         {
-            end.get_or_insert(update.clone());
+            end.get_or_insert(ended);
         }
     }
 

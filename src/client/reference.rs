@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::peer::{self, Delivery, Ended, Opened, Peer, Running};
+use super::peer::{self, Delivery, Opened, Peer, Running};
 use super::{Halt, Task};
-use crate::acp::{self, ModelOption, RpcError};
+use crate::acp::{self, ModelOption, RpcError, TurnEnd};
 use crate::catalog::binding::Occasion;
 use crate::catalog::carrier::INLINE;
 use crate::catalog::instructions::{Mode, Policy, Section};
@@ -190,12 +190,12 @@ impl<'a> Reference<'a> {
         }
         let session = self.session(&prompt.session);
         match ended? {
-            Ended::Failed(error) if !prompt.may_fail() && !prompt.cancelled() => {
+            TurnEnd::Failed(error) if !prompt.may_fail() && !prompt.cancelled() => {
                 return Err(peer::refused(acp::PROMPT, &error));
             }
-            Ended::Done if prompt.compacts => session.holds_inline = false,
+            TurnEnd::Done if prompt.compacts => session.holds_inline = false,
             // Some agents report a model's error as an ordinary reply, and a cancelled turn as a finished one.
-            Ended::Done if !prompt.may_fail() && !prompt.cancelled() => {
+            TurnEnd::Done if !prompt.may_fail() && !prompt.cancelled() => {
                 session.holds_inline |= acp::slash_command(&prompt.text).is_none()
             }
             _ => {}

@@ -13,6 +13,7 @@ mod update;
 
 use std::collections::BTreeSet;
 
+pub(crate) use crate::acp::TurnEnd;
 pub(crate) use build::{Given, LedgerError};
 pub(crate) use evidence::{BuiltIn, Copies, Observation};
 pub(crate) use sections::SectionId;
@@ -200,15 +201,6 @@ pub(crate) struct Turn {
     pub after_compaction: bool,
     /// The earlier replies are gone from its main request, by compaction or not.
     pub history_gone: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) enum TurnEnd {
-    #[default]
-    Open,
-    Done,
-    Cancelled,
-    Failed(RpcError),
 }
 
 /// A section's text within one prompt.

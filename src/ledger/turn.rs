@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::build::{Builder, Call, Event};
 use super::sections::{BLOCK_BREAK, Hit, lines_around, normal};
 use super::{Answer, Line, Mention, Repeat, Turn, TurnEnd};
-use crate::acp::{self, RpcError, TurnState};
+use crate::acp::{self, TurnState};
 use crate::catalog::profile::Protocol;
 use crate::transcript::ConnectionId;
 use crate::{json, text};
@@ -176,12 +176,7 @@ impl Builder {
         match answer {
             Answer::Refused(error) => self.end_turn(line, session, turn, TurnEnd::Failed(error)),
             _ if only_acknowledged => {}
-            _ => self.end_turn(
-                line,
-                session,
-                turn,
-                stopped(result["stopReason"].as_str().unwrap_or_default(), result),
-            ),
+            _ => self.end_turn(line, session, turn, TurnEnd::read(result)),
         }
     }
 
@@ -202,14 +197,6 @@ impl Builder {
             _ => self.histories.forget_last(session),
         }
         (turn.end, turn.end_line) = (end, Some(line));
-    }
-}
-
-pub(super) fn stopped(reason: &str, holder: &Value) -> TurnEnd {
-    match reason {
-        "cancelled" => TurnEnd::Cancelled,
-        "error" => TurnEnd::Failed(RpcError::read(&holder["error"])),
-        _ => TurnEnd::Done,
     }
 }
 

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::build::{Builder, Event};
 use super::sections::normal;
-use super::turn::stopped;
 use super::{Echo, Line};
 use crate::transcript::ConnectionId;
 use crate::{acp, json};
@@ -62,13 +61,13 @@ impl Builder {
                     turn.tool_calls.extend(update["toolCallId"].as_str().map(str::to_owned));
                 }
             }
-            ("compaction_update", Some(session)) if update["status"] == "completed" => {
+            (_, Some(session)) if acp::reports_compaction(update) => {
                 self.events.push((session, Event::Compacted));
             }
             ("state_update", Some(session)) => {
-                if let Some(reason) = self.live[session].state.stop_reason(update) {
+                if let Some(end) = self.live[session].state.end(update) {
                     for turn in std::mem::take(&mut self.live[session].open_turns) {
-                        self.end_turn(line, session, turn, stopped(reason, update));
+                        self.end_turn(line, session, turn, end.clone());
                     }
                 }
             }

@@ -5,11 +5,11 @@ use std::thread;
 
 use serde_json::Value;
 
-use crate::acp::{self, RpcError};
+use crate::acp::{self, RpcError, TurnEnd};
 use crate::catalog::plan::{Action, Plan, Prompt};
 use crate::catalog::profile::Profile;
 use crate::catalog::scenario::MockScript;
-use crate::client::peer::{self, Delivery, Ended, Peer};
+use crate::client::peer::{self, Delivery, Peer};
 use crate::ledger::note::{Control, Header, ModelMode};
 use crate::ledger::{Copies, Given, Ledger, Session, Turn};
 use crate::model::Behaviour;
@@ -153,12 +153,12 @@ impl<'a> Sessions<'a> {
 
     pub(super) fn turn(&mut self, session: usize) -> Result<(), Halt> {
         match self.say(session, ORDINARY)? {
-            Ended::Failed(error) => Err(peer::refused(acp::PROMPT, &error)),
+            TurnEnd::Failed(error) => Err(peer::refused(acp::PROMPT, &error)),
             _ => Ok(()),
         }
     }
 
-    pub(super) fn say(&mut self, session: usize, text: &str) -> Result<Ended, Halt> {
+    pub(super) fn say(&mut self, session: usize, text: &str) -> Result<TurnEnd, Halt> {
         let running = self.peer.start_turn(&self.ids[session], &[text]);
         self.peer.finish_turn(&running)
     }
