@@ -157,6 +157,17 @@ fn the_socket_folder_of_acpx_goes_with_the_run() {
     assert!(!Path::new(seen.lines().next().expect("acpx made the folder")).exists(), "{seen}");
 }
 
+/// As under `docker exec`: the session's leader is outside the PID namespace, and acpx leaves a daemon.
+#[test]
+#[ignore = "needs live/install"]
+fn acpx_runs_in_a_container() {
+    let live = Live::new();
+    let mut command = live.command("unshare");
+    command.args(["--pid", "--fork", "--mount-proc", PROMPTWIRE]);
+    let shown = stdout(command.args(["run", "--client=acpx", "--agent=mock:claude", "--filter=append-once"]));
+    assert!(shown.contains("1 passed"), "{shown}");
+}
+
 #[test]
 #[ignore = "needs live/install"]
 fn a_checkout_takes_the_place_of_the_installed_client() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid, getsid, kill_process, waitid, waitpid,
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid, kill_process, waitid, waitpid,
 };
 
 /// Makes this process the parent of any descendant whose own parent exits. Only Linux can.
@@ -16,14 +16,14 @@ pub(crate) fn adopt_orphans() {
 
 /// Collects adopted daemons that have ended. To a program that waits for one, a zombie is still running.
 pub(crate) fn collect_daemons() {
-    let without_reaping = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    if !matches!(waitid(WaitId::All, without_reaping), Ok(Some(_))) {
+    if has_ended_child() != Ok(true) {
         return;
     }
+    let processes = processes();
+    let Some(this) = processes.iter().find(|process| process.pid == getpid()) else { return };
     // No process that we start ourselves leaves our session, so nobody else is waiting for these.
-    let is_daemon = |pid: Pid| getsid(Some(pid)).is_ok_and(|session| Ok(session) != getsid(None));
-    for (pid, _) in processes().into_iter().filter(|&(pid, parent)| parent == getpid() && is_daemon(pid)) {
-        let _ = waitpid(Some(pid), WaitOptions::NOHANG);
+    for daemon in processes.iter().filter(|it| it.parent == Some(this.pid) && it.session != this.session) {
+        let _ = waitpid(Some(daemon.pid), WaitOptions::NOHANG);
     }
 }
 
@@ -43,14 +43,14 @@ pub(crate) fn kill_descendants() {
 
 /// Gives those that were signalled, each after its parent.
 pub(super) fn signal_descendants(signal: Signal) -> Vec<Pid> {
-    let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
-    for (pid, parent) in processes() {
-        children.entry(parent).or_default().push(pid);
+    let mut children: HashMap<Option<Pid>, Vec<Pid>> = HashMap::new();
+    for process in processes() {
+        children.entry(process.parent).or_default().push(process.pid);
     }
     let mut signalled = Vec::new();
     let mut parents = vec![getpid()];
     while let Some(parent) = parents.pop() {
-        let found = children.remove(&parent).unwrap_or_default();
+        let found = children.remove(&Some(parent)).unwrap_or_default();
         signalled.extend(found.iter().filter(|&&pid| kill_process(pid, signal).is_ok()));
         parents.extend(found);
     }
@@ -58,30 +58,46 @@ pub(super) fn signal_descendants(signal: Signal) -> Vec<Pid> {
 }
 
 pub(super) fn has_children() -> bool {
+    has_ended_child() != Err(Errno::CHILD)
+}
+
+fn has_ended_child() -> Result<bool, Errno> {
     let without_reaping = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    !matches!(waitid(WaitId::All, without_reaping), Err(Errno::CHILD))
+    Ok(waitid(WaitId::All, without_reaping)?.is_some())
 }
 
-/// Every process, with its parent.
+/// A parent or session leader outside our PID namespace, as in a container, has no id here.
+struct Process {
+    pid: Pid,
+    parent: Option<Pid>,
+    /// Not from rustix's `getsid`, which takes for granted that there is one.
+    session: Option<Pid>,
+}
+
 #[cfg(target_os = "linux")]
-fn processes() -> Vec<(Pid, Pid)> {
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+fn processes() -> Vec<Process> {
+    let pid_of = |path: &std::path::Path| parse_pid(path.file_name()?.to_str()?);
+    // The ids in another namespace's /proc would name the wrong processes in ours.
+    if std::fs::read_link("/proc/self").ok().and_then(|link| pid_of(&link)) != Some(getpid()) {
+        return Vec::new();
+    }
     let process = |entry: std::fs::DirEntry| {
-        let pid = parse_pid(entry.file_name().to_str()?)?;
+        let pid = pid_of(&entry.path())?;
         let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // "pid (name) state parent ...", where the name can hold any bytes.
-        let after_name = str::from_utf8(&stat[memchr::memrchr(b')', &stat)?..]).ok()?;
-        Some((pid, parse_pid(after_name.split(' ').nth(2)?)?))
+        // "pid (name) state parent group session ...", where the name can hold any bytes.
+        let mut fields = str::from_utf8(&stat[memchr::memrchr(b')', &stat)?..]).ok()?.split(' ');
+        Some(Process { pid, parent: parse_pid(fields.nth(2)?), session: parse_pid(fields.nth(1)?) })
     };
-    entries.filter_map(process).collect()
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(process).collect()
 }
 
+/// Without sessions, which only tell adopted processes apart.
 #[cfg(not(target_os = "linux"))]
-fn processes() -> Vec<(Pid, Pid)> {
+fn processes() -> Vec<Process> {
     let listing = std::process::Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
     let process = |line: &str| {
         let mut fields = line.split_whitespace();
-        Some((parse_pid(fields.next()?)?, parse_pid(fields.next()?)?))
+        Some(Process { pid: parse_pid(fields.next()?)?, parent: parse_pid(fields.next()?), session: None })
     };
     String::from_utf8_lossy(&listing.map(|output| output.stdout).unwrap_or_default())
         .lines()
@@ -89,6 +105,7 @@ fn processes() -> Vec<(Pid, Pid)> {
         .collect()
 }
 
+/// The kernel writes 0 for none, and -1 for the session of a process that is being removed.
 fn parse_pid(text: &str) -> Option<Pid> {
-    Pid::from_raw(text.parse().ok()?)
+    Pid::from_raw(text.parse().ok().filter(|&id| id > 0)?)
 }

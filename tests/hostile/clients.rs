@@ -102,3 +102,11 @@ fn one_that_works_passes_whatever_it_leaves_running() {
     sandbox.accept(&AS_BINDING);
     sandbox.run(&[&["run", "case.yaml"], &AS_BINDING[..]].concat()).expect(0, "PASS");
 }
+
+#[test]
+fn one_that_awaits_the_end_of_its_daemon_sees_it() {
+    let awaits = r#"daemon=$(setsid sh -c 'echo $$' &); while kill -0 "$daemon" 2>/dev/null; do :; done"#;
+    let sandbox = with_client(&format!("{awaits}\n{CLIENT}"));
+    sandbox.accept(&AS_BINDING);
+    sandbox.run(&[&["run", "case.yaml"], &AS_BINDING[..]].concat()).expect(0, "PASS");
+}
