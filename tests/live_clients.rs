@@ -162,9 +162,8 @@ fn the_socket_folder_of_acpx_goes_with_the_run() {
 #[ignore = "needs live/install"]
 fn acpx_runs_in_a_container() {
     let live = Live::new();
-    let mut command = live.command("unshare");
-    command.args(["--pid", "--fork", "--mount-proc", PROMPTWIRE]);
-    let shown = stdout(command.args(["run", "--client=acpx", "--agent=mock:claude", "--filter=append-once"]));
+    let arguments = ["run", "--client=acpx", "--agent=mock:claude", "--filter=append-once"];
+    let shown = stdout(live.contained(PROMPTWIRE).args(arguments));
     assert!(shown.contains("1 passed"), "{shown}");
 }
 
@@ -244,7 +243,8 @@ fn a_recording_of_acpx_and_real_claude_is_explained() {
 fn check_log_of_acpx(profile: &str, script: &str) -> Report {
     let live = Live::new().env("AGENT", agent_setting(&format!("mock --profile {profile}")));
     let prelude = format!("chat() {{ acpx --agent \"$AGENT\" \"$@\"; }}; trap 'rm -rf {ACPX_SOCKETS}' EXIT");
-    stdout(live.command("sh").args(["-ec", &format!("{prelude}\n{script}"), "sh", SPANISH]));
+    // acpx fails unless its daemon is collected. `sh` then does that, and a container's own init may not.
+    stdout(live.contained("sh").args(["-ec", &format!("{prelude}\n{script}"), "sh", SPANISH]));
     fs::write(live.path("language.md"), SPANISH).unwrap();
     live.report(&["check", "log", "--static=language.md"])
 }

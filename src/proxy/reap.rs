@@ -66,7 +66,7 @@ fn has_ended_child() -> Result<bool, Errno> {
     Ok(waitid(WaitId::All, without_reaping)?.is_some())
 }
 
-/// A parent or session leader outside our PID namespace, as in a container, has no id here.
+/// A parent or session leader has no id here if it is the kernel, or outside our PID namespace.
 struct Process {
     pid: Pid,
     parent: Option<Pid>,

@@ -73,6 +73,13 @@ impl Live {
         command
     }
 
+    /// The same, as the first process of a PID namespace. All that it starts ends with it.
+    pub fn contained(&self, program: &str) -> Command {
+        let mut command = self.command("unshare");
+        command.args(["--pid", "--fork", "--mount-proc", program]);
+        command
+    }
+
     /// The stdout of a `promptwire` command that has to succeed.
     #[track_caller]
     pub fn text(&self, arguments: &[&str]) -> String {
