@@ -264,7 +264,7 @@ impl Builder {
             (Side::Client, Message::Request { id, method, params }) => {
                 let exchange = self.keep(line, connection, method, params);
                 let call = self.request(line, connection, method, &json::parse(params));
-                self.pending.insert((connection, json::parse(id).to_string()), (call, exchange));
+                self.pending.insert((connection, (*id).into()), (call, exchange));
             }
             (Side::Client, Message::Notification { method, params }) => {
                 self.keep(line, connection, method, params);
@@ -305,7 +305,7 @@ impl Builder {
     }
 
     fn answer(&mut self, line: Line, connection: ConnectionId, id: &str, outcome: Result<&str, &str>) {
-        let Some((call, exchange)) = self.pending.remove(&(connection, json::parse(id).to_string())) else {
+        let Some((call, exchange)) = self.pending.remove(&(connection, id.into())) else {
             return;
         };
         let (answer, result) = match outcome {

@@ -38,13 +38,22 @@ impl Prompt {
         self.block_starts.partition_point(|start| *start <= offset).saturating_sub(1)
     }
 
+    /// The first line of a piece that is no heading, tag or rule that a client puts around its sections.
+    fn first_own_line(&self, piece: Range<usize>) -> Option<Range<usize>> {
+        let is_wrapping = |line: &str| {
+            line.starts_with(['<', '[', '#']) || line.ends_with(':') || !line.contains(char::is_alphanumeric)
+        };
+        let mut end = piece.start;
+        self.text.get(piece)?.split_inclusive('\n').find_map(|line| {
+            end += line.len();
+            (!is_wrapping(line.trim())).then_some(end - line.len()..end)
+        })
+    }
+
     /// Clients put their own blocks first, so this is the likeliest start of the user's words.
-    fn last_own_line(&self, pieces: &[Range<usize>]) -> Option<&str> {
+    fn last_own_line(&self, pieces: &[Range<usize>]) -> Option<Range<usize>> {
         let last_block = *self.block_starts.last()?;
-        pieces
-            .iter()
-            .rev()
-            .find_map(|piece| first_own_line(self.text.get(piece.start.max(last_block)..piece.end)?))
+        pieces.iter().rev().find_map(|piece| self.first_own_line(piece.start.max(last_block)..piece.end))
     }
 
     /// The text around these spans.
@@ -89,23 +98,23 @@ impl Builder {
         }
 
         let rest = prompt.without(&sent);
-        let words = match &planned {
-            Some((_, words)) => &prompt.text[words.clone()],
+        let (words, shown) = match &planned {
+            Some((_, words)) => (words.clone(), words.clone()),
             None => {
-                rest.iter().find_map(|piece| first_own_line(&prompt.text[piece.clone()])).unwrap_or_default()
+                let first =
+                    rest.iter().find_map(|piece| prompt.first_own_line(piece.clone())).unwrap_or_default();
+                (first.clone(), prompt.last_own_line(&rest).unwrap_or(first))
             }
         };
         let command = acp::slash_command(&prompt.text).map(str::to_owned);
-        let words_at = words.as_ptr().addr().saturating_sub(prompt.text.as_ptr().addr());
-        let is_behind = command.is_none() && sent.first().is_some_and(|hit| hit.span.end <= words_at);
+        let is_behind = command.is_none() && sent.first().is_some_and(|hit| hit.span.end <= words.start);
         let turn = Turn {
             line,
             connection,
-            preview: text::preview(
-                prompt.last_own_line(&rest).filter(|_| planned.is_none()).unwrap_or(words),
-                60,
-            ),
-            shadowed_command: acp::slash_command(words).filter(|_| is_behind).map(str::to_owned),
+            preview: text::preview(prompt.text[shown].trim(), 60),
+            shadowed_command: acp::slash_command(prompt.text[words].trim())
+                .filter(|_| is_behind)
+                .map(str::to_owned),
             command,
             planned: planned.as_ref().map(|(index, _)| *index),
             intent,
@@ -210,12 +219,4 @@ fn is_clients(prompt: &str, span: &Range<usize>, has_carrier: bool) -> bool {
     // As in `System: TEXT question`, from a client that has no other way to send it.
     let leads = before.is_empty() || (before.ends_with([':', '>', ']']) && !before.contains(' '));
     (before.is_empty() && after.is_empty()) || (leads && !has_carrier && span.len() >= DISTINCTIVE_BYTES)
-}
-
-/// The first line that is no heading, tag or rule that a client puts around its sections.
-fn first_own_line(text: &str) -> Option<&str> {
-    let is_wrapping = |line: &str| {
-        line.starts_with(['<', '[', '#']) || line.ends_with(':') || !line.contains(char::is_alphanumeric)
-    };
-    text.lines().map(str::trim).find(|line| !is_wrapping(line))
 }
