@@ -2,10 +2,11 @@
 
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 use std::{env, io};
 
-use super::control::Measured;
+use super::control::{Failed, Measured};
 use super::{Acceptance, Case, Suite, baseline, fit};
 use crate::catalog::binding::{Binding, Occasion};
 use crate::catalog::instructions::Policy;
@@ -21,7 +22,7 @@ use crate::rules::{Finding, Level};
 use crate::snapshot;
 use crate::snapshot::store::{self, Status};
 use crate::stage::Stage;
-use crate::stage::agent::missing_program;
+use crate::stage::agent::{Agent, missing_program};
 use crate::stage::custody::uninterrupted;
 use crate::transcript::Side;
 use crate::verdict::{self, Outcome, Verdict};
@@ -30,8 +31,7 @@ use crate::verdict::{self, Outcome, Verdict};
 enum NotRun {
     Skip(Skip),
     Inconclusive(String),
-    /// The control session failed, and the result says how.
-    Reported,
+    Control(Arc<Failed>),
 }
 
 impl From<Skip> for NotRun {
@@ -47,18 +47,21 @@ pub(super) fn no_stage(error: &io::Error) -> String {
 impl Suite {
     pub(crate) fn run_case(&self, case: &Case) -> CaseResult {
         let start = Instant::now();
-        let (scenario, agent) = (&self.scenarios[case.scenario], &self.agents[case.agent]);
-        let label = agent.name();
-        let mut result = CaseResult::new(
-            [&scenario.name, &self.clients[case.client].name, &label],
-            Verdict::inconclusive("not run"),
-        );
+        let (scenario, client, agent) = self.parts(case);
+        let measured = self.measure(case);
+        let own_name = measured.iter().map(|measured| measured.handshake.identity().name);
+        let name = agent.label.clone().into_iter().chain(own_name).find(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| agent.name());
+        let mut result =
+            CaseResult::new([&scenario.name, &client.name, &name], Verdict::inconclusive("not run"));
         result.file = scenario.path.clone();
-        match self.perform(case, &mut result) {
+        match measured.and_then(|measured| self.perform(case, &measured, name)) {
             Ok((stage, ledger)) => self.conclude(scenario, &stage, &ledger, &mut result),
             Err(NotRun::Skip(skip)) => result.verdict = Verdict::skipped(skip),
             Err(NotRun::Inconclusive(reason)) => result.verdict = Verdict::inconclusive(reason),
-            Err(NotRun::Reported) => {}
+            Err(NotRun::Control(failed)) => {
+                (result.verdict, result.transcript) = (failed.verdict.clone(), failed.transcript.clone())
+            }
         }
         baseline::apply(&self.config.baseline, &mut result);
         result.duration = start.elapsed();
@@ -66,35 +69,45 @@ impl Suite {
         result
     }
 
-    fn perform(&self, case: &Case, result: &mut CaseResult) -> Result<(Stage, Ledger), NotRun> {
-        let (scenario, client, agent) =
-            (&self.scenarios[case.scenario], &self.clients[case.client], &self.agents[case.agent]);
-        let (file, required) = (&scenario.file, self.selection.require.as_deref());
+    fn parts(&self, case: &Case) -> (&Scenario, &Binding, &Agent) {
+        (&self.scenarios[case.scenario], &self.clients[case.client], &self.agents[case.agent])
+    }
+
+    /// The control session that the case goes by.
+    fn measure(&self, case: &Case) -> Result<Arc<Measured>, NotRun> {
+        let (scenario, client, agent) = self.parts(case);
         let missing_client = || missing_program(client.command.first()?, client.install.as_deref());
         if let Some(missing) = agent.missing().or_else(missing_client) {
             return Err(NotRun::Inconclusive(missing));
         }
-        let fits = fit::before_start(scenario, client, agent, self.conditions.model);
-        // An unknown adapter is named by its control session, and so even its skips need one.
-        if agent.label.is_some() {
-            fits.clone()?;
-        }
-        let mut control = |options| {
-            self.control(case.agent, scenario, options).map_err(|failed| {
-                (result.verdict, result.transcript) = (failed.verdict.clone(), failed.transcript.clone());
-                NotRun::Reported
-            })
+        let options = match fit::before_start(scenario, client, agent, self.conditions.model) {
+            Ok(()) => &scenario.file.options,
+            // An unknown adapter is named by its control session, and so even its skips need one.
+            Err(_) if agent.label.is_none() => &Default::default(),
+            Err(skip) => return Err(skip.into()),
         };
-        let no_options = Default::default();
-        let measured = control(if fits.is_ok() { &file.options } else { &no_options })?;
-        if agent.label.is_none() && !measured.handshake.identity().name.is_empty() {
-            result.agent = measured.handshake.identity().name;
-        }
-        fits?;
+        self.control(case.agent, scenario, options).map_err(NotRun::Control)
+    }
+
+    /// The profile that the agent is held to, and the carrier that the reference client is pinned to.
+    fn terms(&self, case: &Case, measured: &Measured) -> Result<(Profile, Option<&str>), Skip> {
+        let ((scenario, client, agent), required) = (self.parts(case), self.selection.require.as_deref());
+        fit::before_start(scenario, client, agent, self.conditions.model)?;
         let profile = fit::held_to(&agent.profile, required, self.conditions.model);
         let carrier = fit::carrier(scenario, client, &measured.handshake.offers(&profile), required)?;
-        fit::agent_can(scenario, &measured)?;
+        fit::agent_can(scenario, measured)?;
+        Ok((profile, carrier))
+    }
 
+    fn perform(
+        &self,
+        case: &Case,
+        measured: &Measured,
+        agent_name: String,
+    ) -> Result<(Stage, Ledger), NotRun> {
+        let (scenario, client, agent) = self.parts(case);
+        let file = &scenario.file;
+        let (profile, carrier) = self.terms(case, measured)?;
         // New in each run, so that no cache or memory of the account can supply it.
         let canary = format!("CANARY{:08X}", RandomState::new().hash_one(0) as u32);
         let plan = scenario.plan.completed(measured.compact_command.as_deref(), &canary);
@@ -102,11 +115,11 @@ impl Suite {
         let mut stage = Stage::new(&self.root, &self.conditions, agent, &plan, &script)
             .map_err(|e| NotRun::Inconclusive(no_stage(&e)))?;
         let header = Header {
-            agent: result.agent.clone(),
+            agent: agent_name,
             model: self.conditions.model,
             volatile: [stage.volatile(), vec![(canary.clone(), "[canary]".into())]].concat(),
             canary: file.canary.clone().map(|spec| (canary, spec)),
-            ..header(scenario, &plan, client, &profile, &measured)
+            ..header(scenario, &plan, client, &profile, measured)
         };
         let task = Task {
             header: &header,
