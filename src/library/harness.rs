@@ -118,13 +118,12 @@ impl Harness {
             Trial::ignorable_test(suite.name(&case), move || run_case(&suite, &case))
         };
         let conclusion = libtest_mimic::run(&arguments, suite.cases.iter().map(trial).collect());
-        // nextest asks for one test at a time, and one skip says nothing about the rest.
-        let is_whole_run = !arguments.list
-            && !arguments.ignored
-            && !arguments.bench
-            && conclusion.num_filtered_out == 0
-            && !arguments.exact;
-        if is_whole_run && conclusion.num_passed + conclusion.num_failed == 0 {
+        let ran_tests = !arguments.list && !arguments.ignored && !arguments.bench;
+        let is_whole_run = conclusion.num_filtered_out == 0 && !arguments.exact;
+        // nextest asks for one test at a time, and takes a skip for a pass.
+        let none_applies = || conclusion.num_ignored > 0 && suite.cases.iter().all(|case| suite.skips(case));
+        if ran_tests && conclusion.num_passed + conclusion.num_failed == 0 && (is_whole_run || none_applies())
+        {
             eprintln!("error: nothing was judged: every case was skipped");
             return Ok(ExitCode::from(Status::CouldNotJudge as u8));
         }

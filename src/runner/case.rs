@@ -69,6 +69,12 @@ impl Suite {
         result
     }
 
+    /// Whether the case does not apply, as far as its control session shows.
+    pub(crate) fn skips(&self, case: &Case) -> bool {
+        let terms = self.measure(case).and_then(|measured| Ok(self.terms(case, &measured)?));
+        matches!(terms, Err(NotRun::Skip(Skip { required: false, .. })))
+    }
+
     fn parts(&self, case: &Case) -> (&Scenario, &Binding, &Agent) {
         (&self.scenarios[case.scenario], &self.clients[case.client], &self.agents[case.agent])
     }

@@ -31,11 +31,21 @@ fn main() -> std::process::ExitCode {
         kill_process(Pid::from_child(&tests), signal).unwrap();
         (sandbox, tests)
     }
-    let tests: [(&str, fn()); 4] = [
+    let tests: [(&str, fn()); 5] = [
         ("a_normal_end_leaves_nothing", || {
             let sandbox = with_agent("mock");
             let tests = sandbox.command(&[]).env("PROMPTWIRE_ACCEPT", "1").spawn().unwrap();
             sandbox.finish(tests).expect(0, "1 passed");
+        }),
+        ("a_suite_of_skips_fails_also_when_run_one_test_at_a_time", || {
+            let sandbox = with_agent("mock --profile plain");
+            sandbox.write("case.yaml", format!("carrier: spec\n{}", sandbox::SCENARIO));
+            let as_nextest = ["--exact", "case/reference@sh", "--nocapture"];
+            sandbox.run(&[]).expect(3, "every case was skipped");
+            sandbox.run(&as_nextest).expect(3, "every case was skipped");
+            sandbox.write("promptwire.yaml", "clients: [reference, other.yaml]");
+            sandbox.write("other.yaml", "command: [no-such-client]");
+            sandbox.run(&as_nextest).expect(0, "1 ignored");
         }),
         ("a_timeout_fails_the_test_and_leaves_nothing", || {
             let sandbox = with_agent("echo stuck >&2; sleep 1000");
