@@ -211,6 +211,8 @@ pub(crate) struct Mention {
     pub count: usize,
     /// Those that are the client's doing, and not the user's own words.
     pub sent: usize,
+    /// One starts a line that goes on with other words, so it may be either's.
+    pub leads: bool,
     pub block: usize,
 }
 
@@ -222,6 +224,11 @@ pub(crate) struct Repeat {
 }
 
 impl Turn {
+    fn mention(&self, section: SectionId) -> Option<Mention> {
+        let found = self.mentions.binary_search_by_key(&section, |mention| mention.section);
+        Some(self.mentions[found.ok()?])
+    }
+
     pub(crate) fn is_ordinary(&self) -> bool {
         self.command.is_none()
     }

@@ -247,8 +247,7 @@ impl State {
             self.holdings.entry(section).or_default();
         }
         let cell = |(section, holding): (&SectionId, &mut Holding)| {
-            let mention = turn.mentions.binary_search_by_key(section, |mention| mention.section);
-            let inline = mention.map(|at| turn.mentions[at]).unwrap_or_default();
+            let inline = turn.mention(*section).unwrap_or_default();
             let requests = turn.requests.iter().map(|request| &ledger.observations[*request]);
             let model: Vec<_> =
                 requests.map(|r| (r.line, r.copies.get(section).copied().unwrap_or_default())).collect();

@@ -23,6 +23,16 @@ struct Prompt {
     block_starts: Vec<usize>,
 }
 
+/// How a section stands in a prompt. Where the user's words are not known, that tells whose it is.
+#[derive(PartialEq)]
+enum Placing {
+    /// It is long, or fills whole lines.
+    Unmistakable,
+    /// As in `System: TEXT question`.
+    Leading,
+    AmongWords,
+}
+
 impl Prompt {
     fn read(params: &Value) -> Self {
         let mut prompt = Self { text: String::new(), block_starts: Vec::new() };
@@ -36,6 +46,23 @@ impl Prompt {
 
     fn block_at(&self, offset: usize) -> usize {
         self.block_starts.partition_point(|start| *start <= offset).saturating_sub(1)
+    }
+
+    fn placing(&self, span: &Range<usize>) -> Placing {
+        if span.len() >= UNMISTAKABLE_BYTES {
+            return Placing::Unmistakable;
+        }
+        let line = lines_around(&self.text, span);
+        let (before, after) =
+            (self.text[line.start..span.start].trim(), self.text[span.end..line.end].trim());
+        let follows_a_label = before.ends_with([':', '>', ']']) && !before.contains(' ');
+        if before.is_empty() && after.is_empty() {
+            Placing::Unmistakable
+        } else if (before.is_empty() || follows_a_label) && span.len() >= DISTINCTIVE_BYTES {
+            Placing::Leading
+        } else {
+            Placing::AmongWords
+        }
     }
 
     /// The first line of a piece that is no heading, tag or rule that a client puts around its sections.
@@ -78,10 +105,19 @@ impl Builder {
         let intent = self.live[session].intent;
         self.ledger.sessions[session].own.extend(intent.iter().flat_map(|intent| &self.intents[*intent]));
 
-        let has_carrier = !self.ledger.sessions[session].sends.is_empty();
+        let so_far = &self.ledger.sessions[session];
+        let led_the_last_turn = |section| {
+            let last = so_far.turns.last().filter(|turn| turn.end == TurnEnd::Done);
+            last.and_then(|turn| turn.mention(section)).is_some_and(|mention| mention.leads)
+        };
         let is_sent = |hit: &&Hit| match &planned {
             Some((_, words)) => hit.span.start < words.start || hit.span.end > words.end,
-            None => is_clients(&prompt.text, &hit.span, has_carrier),
+            None => match prompt.placing(&hit.span) {
+                Placing::Unmistakable => true,
+                // A client with a carrier has less cause to do this than a user who reminds the agent.
+                Placing::Leading => so_far.sends.is_empty() || led_the_last_turn(hit.section),
+                Placing::AmongWords => false,
+            },
         };
         let sent: Vec<&Hit> = hits.iter().filter(is_sent).collect();
         let mut mentions: Vec<Mention> = Vec::new();
@@ -94,6 +130,7 @@ impl Builder {
                 block,
                 count: same.len(),
                 sent: same.iter().copied().filter(is_sent).count(),
+                leads: same.iter().any(|hit| prompt.placing(&hit.span) == Placing::Leading),
             });
         }
 
@@ -207,16 +244,4 @@ impl Builder {
         }
         (turn.end, turn.end_line) = (end, Some(line));
     }
-}
-
-/// Whether a section at this place in a prompt is the client's doing, where the user's words are not known.
-fn is_clients(prompt: &str, span: &Range<usize>, has_carrier: bool) -> bool {
-    if span.len() >= UNMISTAKABLE_BYTES {
-        return true;
-    }
-    let line = lines_around(prompt, span);
-    let (before, after) = (prompt[line.start..span.start].trim(), prompt[span.end..line.end].trim());
-    // As in `System: TEXT question`, from a client that has no other way to send it.
-    let leads = before.is_empty() || (before.ends_with([':', '>', ']']) && !before.contains(' '));
-    (before.is_empty() && after.is_empty()) || (leads && !has_carrier && span.len() >= DISTINCTIVE_BYTES)
 }

@@ -1,6 +1,7 @@
 use super::*;
 
 const FIRES: &[&str] = &["error repeated client"];
+const SPANISH: &str = "always speak in spanish";
 
 #[test]
 fn fires_once_with_the_cost() {
@@ -38,11 +39,26 @@ fn fires_for_a_short_section_in_a_block_of_its_own() {
 #[test]
 fn fires_for_a_short_section_that_leads_each_prompt() {
     for label in ["", "System: "] {
-        let prompt = |words| format!("{label}always speak in spanish {words}");
-        let mut log = Log::wire("plain").meaning(Mode::Append, &["always speak in spanish"]);
+        let prompt = |words| format!("{label}{SPANISH} {words}");
+        let mut log = Log::wire("plain").meaning(Mode::Append, &[SPANISH]);
         log.open(nothing()).turn(&[&prompt("a")]).turn(&["I said: always speak in spanish"]).is_clean();
         log.turn(&[&prompt("b")]).finds(FIRES);
     }
+}
+
+#[test]
+fn fires_beside_a_carrier_for_a_short_section_that_leads_two_prompts_in_a_row() {
+    let mut log = Log::wire("claude");
+    log.open(meta_append(SPANISH)).turn(&[&format!("{SPANISH} What is 2+2?")]).is_clean();
+    log.turn(&[&format!("{SPANISH} And 3+3?")]).finds(FIRES);
+}
+
+#[test]
+fn silent_beside_a_carrier_for_a_user_who_says_it_again_later_or_retries() {
+    let reminder = format!("{SPANISH}, please");
+    let mut log = Log::wire("claude");
+    log.open(meta_append(SPANISH)).turn_ending(&[&reminder], "error").turn(&[&reminder]);
+    log.turn(&["What is 2+2?"]).turn(&[&reminder]).is_clean();
 }
 
 #[test]
