@@ -41,6 +41,17 @@ pub fn rows(table: &Table) {
         table.ratio("suite/1000-turns, compacting", large, ("100", small), Target::Within(12.0));
         whole_history(table);
     }
+    if table.wants("suite/1000-sessions") {
+        let session = |prose: &mut Prose, index| {
+            let instructions = json!({"append": format!("You are agent {index}. {}", prose.varied(100))});
+            let opening = json!({"new": {"session": format!("s{index}"), "instructions": instructions}});
+            [vec![opening], turns(prose, 1)].concat()
+        };
+        let projects = [1000, 100]
+            .map(|count| project(1, |prose| (0..count).flat_map(|index| session(prose, index)).collect()));
+        let [large, small] = interleaved(5, |side| pass_all(projects[side].path(), 1, &[]));
+        table.ratio("suite/1000-sessions", large, ("100", small), Target::Within(12.0));
+    }
     for (name, change) in [("diff/one-word", one_word as fn(&str) -> String), ("diff/throughout", throughout)]
     {
         if table.wants(name) {

@@ -1,6 +1,6 @@
 //! Model requests: what each holds, and which of them are the main requests of which turn.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use memchr::memmem;
@@ -206,27 +206,26 @@ impl Builder {
     }
 
     fn count_copies(&self, texts: &[(Authority, String)]) -> BTreeMap<SectionId, Copies> {
-        let all = 0..self.sections.list.len();
         // A short section such as "be concise" may be in the agent's own text, where it is no copy.
-        let mut agents_own: Vec<usize> = self
-            .sections
-            .list
-            .iter()
-            .map(|s| memmem::find_iter(self.baseline.text.as_bytes(), &s.text).count())
-            .collect();
+        let mut agents_own: HashMap<SectionId, usize> = HashMap::new();
         let mut copies: BTreeMap<SectionId, Copies> = BTreeMap::new();
         for (authority, text) in texts {
-            for hit in self.sections.find(all.clone(), text) {
-                if agents_own[hit.section] > 0
-                    && self.baseline.text.contains(&text[lines_around(text, &hit.span)])
-                {
-                    agents_own[hit.section] -= 1;
+            for hit in self.sections.find(0..self.sections.list.len(), text) {
+                let own = agents_own.entry(hit.section).or_insert_with(|| {
+                    memmem::find_iter(self.baseline.text.as_bytes(), &text[hit.span.clone()]).count()
+                });
+                if *own > 0 && self.baseline.text.contains(&text[lines_around(text, &hit.span)]) {
+                    *own -= 1;
                 } else {
                     copies.entry(hit.section).or_default().by_authority[*authority as usize] += 1;
                 }
             }
         }
-        for section in all.filter(|section| !copies.contains_key(section)).collect::<Vec<_>>() {
+        // Only a session with a turn under way can miss a section in this request.
+        let running =
+            self.live.iter().zip(&self.ledger.sessions).filter(|(live, _)| !live.open_turns.is_empty());
+        let due = running.flat_map(|(_, session)| &session.own).copied();
+        for section in due.filter(|section| !copies.contains_key(section)).collect::<BTreeSet<_>>() {
             let whole = self.sections.list[section].text.as_bytes();
             let partial = texts.iter().map(|(_, text)| longest_start(whole, text.as_bytes())).max();
             if let Some(partial) =
