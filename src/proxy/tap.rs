@@ -29,15 +29,18 @@ impl Tap {
 
     /// Copies `input` to `output` unchanged until it ends. A line is recorded before its newline goes out.
     pub(crate) fn pump(&self, from: Side, input: impl Read, mut output: impl Write) -> io::Result<()> {
-        let mut encoder = Encoder::new(&self.connection, from);
+        let mut flow = self.flow(from);
         let outcome = each_chunk(input, |chunk| {
-            self.writer.append(encoder.feed(chunk));
+            flow.record(chunk);
             output.write_all(chunk)?;
             output.flush()
         });
-        let is_cut_off = outcome.is_err() || self.is_cut_off.load(Ordering::SeqCst);
-        self.writer.append(if is_cut_off { encoder.abandon() } else { encoder.finish() });
+        flow.is_broken = outcome.is_err();
         outcome
+    }
+
+    pub(super) fn flow(&self, from: Side) -> Flow {
+        Flow { tap: self.clone(), encoder: Encoder::new(&self.connection, from), is_broken: false }
     }
 
     /// The runner is about to end the programs, wherever they are in a line.
@@ -51,5 +54,25 @@ impl Tap {
 
     pub(super) fn stderr_log(&self) -> StderrLog {
         StderrLog::new(self.writer.clone(), self.connection.clone())
+    }
+}
+
+/// What one side sends. Dropping this records a last line that has no newline.
+pub(super) struct Flow {
+    tap: Tap,
+    encoder: Encoder,
+    is_broken: bool,
+}
+
+impl Flow {
+    pub fn record(&mut self, chunk: &[u8]) {
+        self.tap.writer.append(self.encoder.feed(chunk));
+    }
+}
+
+impl Drop for Flow {
+    fn drop(&mut self) {
+        let is_cut_off = self.is_broken || self.tap.is_cut_off.load(Ordering::SeqCst);
+        self.tap.writer.append(if is_cut_off { self.encoder.abandon() } else { self.encoder.finish() });
     }
 }

@@ -1,41 +1,39 @@
-//! Records a child from threads of this process. That spares a recorder's start, and suits a program that
-//! starts no other and ends with its input: the mock.
+//! Records a child as the client writes to it and reads from it. That spares a recorder's start and every
+//! relay, and suits a program that starts no other, ends with its input and is quiet on stderr: the mock.
 
-use std::io::{self, PipeReader, PipeWriter};
-use std::process::Child;
-use std::thread::{self, JoinHandle};
+use std::convert::Infallible;
+use std::io::{self, Read, Write};
+use std::process::{Child, ChildStdin, ChildStdout};
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use super::Tap;
-use crate::transcript::{Side, each_chunk};
+use super::tap::Flow;
+use crate::transcript::Side;
 
 pub(crate) struct Watch {
     tap: Tap,
-    pumps: [JoinHandle<io::Result<()>>; 3],
+    /// Disconnects when both pipes have been dropped.
+    pipes_in_use: Receiver<Infallible>,
+}
+
+/// One of the child's pipes. What passes through it is recorded first.
+pub(crate) struct Watched<P> {
+    pipe: P,
+    flow: Flow,
+    /// After the flow, which records a last line when it is dropped.
+    _in_use: Sender<Infallible>,
 }
 
 impl Watch {
-    /// Takes the child's three pipes, and gives the client's two in their place.
-    pub(crate) fn start(tap: Tap, child: &mut Child) -> io::Result<(Self, PipeWriter, PipeReader)> {
-        let (Some(stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
+    /// Takes the child's stdin and stdout, and gives them back watched.
+    pub(crate) fn start(tap: Tap, child: &mut Child) -> (Self, Watched<ChildStdin>, Watched<ChildStdout>) {
+        let (Some(stdin), Some(stdout)) = (child.stdin.take(), child.stdout.take()) else {
             unreachable!("the child is spawned with pipes");
         };
-        let ((from_client, input), (output, to_client)) = (io::pipe()?, io::pipe()?);
-        let (client_tap, agent_tap, mut log) = (tap.clone(), tap.clone(), tap.stderr_log());
-        let pumps = [
-            thread::Builder::new().spawn(move || client_tap.pump(Side::Client, from_client, stdin))?,
-            thread::Builder::new().spawn(move || agent_tap.pump(Side::Agent, stdout, to_client))?,
-            thread::Builder::new().spawn(move || {
-                let ended = each_chunk(stderr, |chunk| {
-                    log.push(chunk);
-                    Ok(())
-                });
-                log.finish();
-                ended
-            })?,
-        ];
-        Ok((Self { tap, pumps }, input, output))
+        let (in_use, pipes_in_use) = mpsc::channel();
+        let input = Watched { pipe: stdin, flow: tap.flow(Side::Client), _in_use: in_use.clone() };
+        let output = Watched { pipe: stdout, flow: tap.flow(Side::Agent), _in_use: in_use };
+        (Self { tap, pipes_in_use }, input, output)
     }
 
     /// Kills the child, and records the rest. The client must have closed its input, and drain its output.
@@ -43,7 +41,28 @@ impl Watch {
         self.tap.cut_off();
         let _ = child.kill();
         let status = child.wait();
-        self.pumps.into_iter().for_each(|pump| drop(pump.join()));
+        let Err(_both_dropped) = self.pipes_in_use.recv();
+        let (mut log, mut said) = (self.tap.stderr_log(), Vec::new());
+        let _ = child.stderr.take().map(|mut stderr| stderr.read_to_end(&mut said));
+        log.push(&said);
+        log.finish();
         status.into_iter().for_each(|status| self.tap.exited(status.into()));
+    }
+}
+
+impl Read for Watched<ChildStdout> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.pipe.read(buffer).inspect(|&count| self.flow.record(&buffer[..count]))
+    }
+}
+
+impl Write for Watched<ChildStdin> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.flow.record(bytes);
+        self.pipe.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.pipe.flush()
     }
 }

@@ -1,12 +1,14 @@
 //! The agent as the reference client starts it: a real one behind a recorder, or the mock by itself.
 
-use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::OwnedFd;
+use std::io::{self, Read, Write};
 use std::process::{Child, Stdio};
 
 use super::Stage;
 use crate::proxy::{Tap, Watch};
 use crate::transcript::Exit;
+
+type Input = Box<dyn Write + Send>;
+type Output = Box<dyn Read + Send>;
 
 /// Dropping this ends the agent.
 pub(crate) struct AgentProcess<'a> {
@@ -18,14 +20,18 @@ pub(crate) struct AgentProcess<'a> {
 
 impl Stage {
     /// Gives the agent's input and output too. Its stderr goes into the transcript.
-    pub(crate) fn start_agent(&self) -> io::Result<(AgentProcess<'_>, PipeWriter, PipeReader)> {
+    pub(crate) fn start_agent(&self) -> io::Result<(AgentProcess<'_>, Input, Output)> {
         if self.is_mock {
             let mut command = self.launch.command();
             let mut child =
                 self.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
             let tap = Tap::knowing(&self.secrets, &self.writer, &self.launch.command);
-            let (watch, input, output) = Watch::start(tap, &mut child)?;
-            return Ok((AgentProcess { stage: self, child, watch: Some(watch) }, input, output));
+            let (watch, input, output) = Watch::start(tap, &mut child);
+            return Ok((
+                AgentProcess { stage: self, child, watch: Some(watch) },
+                Box::new(input),
+                Box::new(output),
+            ));
         }
         let mut command = self.command(&self.this_program);
         command.args(self.recorder_arguments()?);
@@ -33,7 +39,7 @@ impl Stage {
             self.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let process = AgentProcess { stage: self, child, watch: None };
-        Ok((process, OwnedFd::from(input).into(), OwnedFd::from(output).into()))
+        Ok((process, Box::new(input), Box::new(output)))
     }
 }
 

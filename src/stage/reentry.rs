@@ -117,5 +117,5 @@ pub(crate) fn play_part_if_asked() {
 }
 
 fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Result<T, Box<dyn Error>> {
-    Ok(serde_json::from_slice(&fs::read(file)?)?)
+    Ok(serde_json::from_str(&fs::read_to_string(file)?)?)
 }
