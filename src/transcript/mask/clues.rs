@@ -3,8 +3,13 @@
 //! This runs over every string on the wire. It misses nothing when the usual JSON escapes are still in the
 //! text, so most strings need never be decoded.
 
+use std::ops::Range;
+
 use super::names;
 use crate::transcript::block::{BLOCK, hits};
+
+/// How many characters follow `sk-` in a key, at least.
+pub(super) const SHORTEST_KEY_BODY: usize = 16;
 
 pub(super) enum Clue {
     /// The `://` of a URL with an `@` in its authority.
@@ -13,7 +18,7 @@ pub(super) enum Clue {
     Assignment,
     /// The `--` before one.
     Flag,
-    /// The `-` of `sk-`.
+    /// The `-` of an `sk-` with a long word after it.
     Key,
 }
 
@@ -36,16 +41,31 @@ pub(super) fn may_hold_clue(text: &[u8], length: usize) -> bool {
     text.get(at..length).is_some_and(|rest| rest.iter().any(|&byte| is_punctuation(byte)))
 }
 
+/// Rules out a hyphen, `::` and `==` by their neighbours. They are most of the punctuation in prose and code.
+#[inline(always)]
+fn stands_like_a_clue(before: u8, byte: u8, after: u8) -> bool {
+    let assigns = |byte: u8| (byte == b':') | (byte == b'=');
+    (byte == b'-') & ((after == b'-') | (before == b'k'))
+        | assigns(byte) & !assigns(after) & (!assigns(before) | (after == b'/'))
+}
+
 /// The first clue from `at` on.
 pub(super) fn next_clue(text: &[u8], mut at: usize) -> Option<(usize, Clue)> {
     let clue_at = |at: usize| Some((at, clue(&text[..at], &text[at..])?));
-    while let Some(block) = text[at..].first_chunk::<BLOCK>() {
-        if let Some(found) = hits(|i| is_punctuation(block[i])).find_map(|i| clue_at(at + i)) {
+    let one_by_one = |range: Range<usize>| range.filter(|&at| is_punctuation(text[at])).find_map(clue_at);
+    // The first byte has no neighbour before it.
+    if let Some(found) = one_by_one(at..text.len().min(1)) {
+        return Some(found);
+    }
+    at = at.max(1);
+    while let Some(window) = text[at - 1..].first_chunk::<{ BLOCK + 2 }>() {
+        let mut likely = hits(|i| stands_like_a_clue(window[i], window[i + 1], window[i + 2]));
+        if let Some(found) = likely.find_map(|i| clue_at(at + i)) {
             return Some(found);
         }
         at += BLOCK;
     }
-    (at..text.len()).filter(|&at| is_punctuation(text[at])).find_map(clue_at)
+    one_by_one(at..text.len())
 }
 
 #[inline(always)]
@@ -58,7 +78,9 @@ fn clue(before: &[u8], rest: &[u8]) -> Option<Clue> {
         [b'-', b'-', letter, ..] if letter.is_ascii_alphabetic() => {
             names::is_secret_setting(flag_name(rest)).then_some(Clue::Flag)
         }
-        [b'-', ..] => matches!(before, [.., b's', b'k']).then_some(Clue::Key),
+        [b'-', body @ ..] => {
+            (before.ends_with(b"sk") && flag_name(body).len() >= SHORTEST_KEY_BODY).then_some(Clue::Key)
+        }
         _ => names::is_secret_setting(without_padding(before)).then_some(Clue::Assignment),
     }
 }

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::clues::{Clue, flag_name, next_clue, without_padding};
+use super::clues::{Clue, SHORTEST_KEY_BODY, flag_name, next_clue, without_padding};
 use super::names::is_name_byte;
 use super::{MASK, names};
 
@@ -99,7 +99,7 @@ fn key_body(before: &[u8], rest: &[u8]) -> Option<Range<usize>> {
         return None;
     }
     let end = run(rest, is_name_byte);
-    looks_random(&rest[1..end], 16).then_some(1..end)
+    looks_random(&rest[1..end], SHORTEST_KEY_BODY).then_some(1..end)
 }
 
 /// A value ends at a delimiter. A placeholder such as `$TOKEN`, `<token>` or `{token}` is no value.

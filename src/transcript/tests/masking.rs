@@ -58,6 +58,18 @@ fn secrets_are_masked_in_text() {
     assert_eq!(mask::text("https://me:p@ss@host Cookie: a=1; b=2"), "https://[masked]@host Cookie: [masked]");
 }
 
+/// The search works in blocks, and looks at a text's two ends byte by byte.
+#[test]
+fn a_secret_is_masked_at_any_distance_from_either_end() {
+    let shortest_key = ("sk-0123456789abcdef", "sk-[masked]".to_owned());
+    for (text, masked) in TEXTS.iter().map(|text| (*text, expected(text))).chain([shortest_key]) {
+        for (before, after) in (0..40).flat_map(|before| [0, 1, 17, 40].map(|after| (before, after))) {
+            let padded = |text: &str| format!("{}{text}{}", "\n".repeat(before), "\n".repeat(after));
+            assert_eq!(mask::text(&padded(text)), padded(&masked));
+        }
+    }
+}
+
 #[test]
 fn instructions_are_masked_alike_wherever_they_are_embedded() {
     let wrappers = [
