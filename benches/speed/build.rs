@@ -34,7 +34,8 @@ fn clean_build(dependency: &str, source: &str) -> Duration {
     let cargo = |subcommand| {
         let mut command = Command::new(env!("CARGO"));
         command.arg(subcommand).current_dir(&folder).env("RUSTC_WRAPPER", "").env_remove("CARGO_MAKEFLAGS");
-        command.envs(
+        // Cargo compiles a path dependency incrementally, and one from a registry or git not.
+        command.env("CARGO_INCREMENTAL", "0").envs(
             ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name, folder.path().join("target"))),
         );
         run(&mut command, 0).0
