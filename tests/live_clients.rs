@@ -169,6 +169,15 @@ fn acpx_runs_in_a_container() {
 
 #[test]
 #[ignore = "needs live/install"]
+fn a_tmpdir_that_runs_no_programs_is_named_and_the_client_is_not_blamed() {
+    let script = r#"mount -t tmpfs -o noexec none "$TMPDIR"; "$0" run --client=acpx --filter=string-replace"#;
+    let output = Live::new().contained("sh").args(["-ec", script, PROMPTWIRE]).output().unwrap();
+    let shown = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.code() == Some(3) && shown.contains("set TMPDIR to"), "{output:?}");
+}
+
+#[test]
+#[ignore = "needs live/install"]
 fn a_checkout_takes_the_place_of_the_installed_client() {
     let live = Live::new().within(repository("live/legacy/node_modules/acpx"));
     let checkout = "--client-command=node dist/cli.js";

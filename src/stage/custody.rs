@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, PoisonError, RwLock, RwLockReadGuard};
 use std::thread;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use tempfile::TempDir;
 
 use crate::proxy::reap;
@@ -39,7 +39,7 @@ pub(crate) fn temporary_root() -> io::Result<TempDir> {
     let parent = std::env::temp_dir();
     let parent = parent
         .canonicalize()
-        .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", parent.display())))?;
+        .map_err(|error| io::Error::new(error.kind(), format!("TMPDIR is {parent:?}: {error}")))?;
     let private = Permissions::from_mode(OWNER_ONLY);
     tempfile::Builder::new().prefix("promptwire-").permissions(private).tempdir_in(parent)
 }
@@ -52,6 +52,8 @@ pub(crate) struct Custody {
 impl Custody {
     pub(crate) fn take() -> io::Result<Self> {
         let mut signals = signal_hook::iterator::Signals::new(ENDING_SIGNALS)?;
+        // If our parent ignores it, the children's exit statuses are discarded.
+        signal_hook::flag::register(SIGCHLD, Arc::default())?;
         let root = temporary_root()?;
         let path = root.path().to_owned();
         reap::adopt_orphans();

@@ -87,3 +87,10 @@ fn a_normal_end_leaves_no_daemon_and_no_read_only_folder() {
     sandbox.run(&["run", "--filter", "append-once", "--", "sh", "agent.sh"]).expect(0, "PASS");
     sandbox.run(&["probe", "--", "sh", "agent.sh"]).expect(0, "appends");
 }
+
+#[test]
+fn an_unusable_tmpdir_is_named() {
+    let sandbox = Sandbox::new();
+    let runner = sandbox.command(&["run"]).env("TMPDIR", "").spawn().unwrap();
+    sandbox.finish(runner).expect(3, r#"TMPDIR is "": No such file"#);
+}

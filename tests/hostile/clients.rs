@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::sandbox::{DETACH, IMPATIENT, Ran, Sandbox};
+use crate::sandbox::{DETACH, IMPATIENT, PROMPTWIRE, Ran, Sandbox};
 
 pub const BINDING: &str = "command: [sh, client.sh]\nmodes: { append: ['{text}'] }\n\
                            steps: { once: ['{agent_command}', '{text}', '{instructions}'] }\n";
@@ -109,4 +109,12 @@ fn one_that_awaits_the_end_of_its_daemon_sees_it() {
     let sandbox = with_client(&format!("{awaits}\n{CLIENT}"));
     sandbox.accept(&AS_BINDING);
     sandbox.run(&[&["run", "case.yaml"], &AS_BINDING[..]].concat()).expect(0, "PASS");
+}
+
+#[test]
+fn its_exit_status_is_known_although_our_parent_ignores_sigchld() {
+    let sandbox = Sandbox::running("env".as_ref());
+    sandbox.script("client.sh", "exit 4");
+    let run = ["--ignore-signal=CHLD", PROMPTWIRE, "run", "case.yaml"];
+    sandbox.run(&[&run[..], &AS_DRIVER].concat()).expect(3, "the client ended with exit status 4");
 }
