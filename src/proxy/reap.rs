@@ -14,6 +14,22 @@ pub(crate) fn adopt_orphans() {
     let _ = rustix::process::set_child_subreaper(Some(getpid()));
 }
 
+/// SIGKILL cannot be forwarded, but the kernel can be asked to repeat it.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub(crate) fn die_with_this_thread(command: &mut std::process::Command) {
+    use rustix::process::{getppid, set_parent_process_death_signal};
+    use std::os::unix::process::CommandExt;
+
+    let parent = getpid();
+    let request = move || {
+        set_parent_process_death_signal(Some(Signal::KILL))?;
+        if getppid() == Some(parent) { Ok(()) } else { Err(Errno::SRCH.into()) }
+    };
+    // SAFETY: between fork and exec the closure makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(request) };
+}
+
 /// Collects adopted daemons that have ended. To a program that waits for one, a zombie is still running.
 pub(crate) fn collect_daemons() {
     if has_ended_child() != Ok(true) {

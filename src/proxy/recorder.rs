@@ -121,24 +121,8 @@ fn relay(mut agent: Child, tap: &Tap, collar: Option<Collar>) -> io::Result<Exit
 
 fn spawn(command: &mut Command) -> io::Result<Child> {
     #[cfg(target_os = "linux")]
-    die_with_this_thread(command);
+    reap::die_with_this_thread(command);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
-}
-
-/// SIGKILL cannot be forwarded, but the kernel can be asked to repeat it.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn die_with_this_thread(command: &mut Command) {
-    use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
-    use std::os::unix::process::CommandExt;
-
-    let recorder = getpid();
-    let request = move || {
-        set_parent_process_death_signal(Some(Signal::KILL))?;
-        if getppid() == Some(recorder) { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
-    };
-    // SAFETY: between fork and exec the closure makes two system calls, and neither allocates nor locks.
-    unsafe { command.pre_exec(request) };
 }
 
 /// Ends this process the way that the agent ended.

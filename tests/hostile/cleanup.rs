@@ -81,6 +81,18 @@ fn no_agent_survives_a_killed_runner() {
 }
 
 #[test]
+fn no_client_survives_a_killed_runner() {
+    let sandbox = Sandbox::new();
+    sandbox.fifo("ready");
+    sandbox.script("stuck.sh", "trap '' TERM HUP; echo >ready; exec sleep 1000");
+    let mut runner = sandbox.command(DRIVER).spawn().unwrap();
+    sandbox.read("ready");
+    runner.kill().unwrap();
+    runner.wait().unwrap();
+    await_no_process_in(&sandbox.root);
+}
+
+#[test]
 fn a_normal_end_leaves_no_daemon_and_no_read_only_folder() {
     let sandbox = Sandbox::new();
     sandbox.script("agent.sh", &format!("{DETACH}; mkdir -p ~/go/mod; chmod 500 ~/go; mock"));
