@@ -22,6 +22,12 @@ pub(crate) const INTERNAL_ERROR: i64 = -32603;
 /// The commands that agents are known to compact with, for an adapter that has no profile.
 pub(crate) const COMPACT_COMMANDS: [&str; 2] = ["compact", "compress"];
 
+/// The prompt that compacts: the profile's, else a known command that the agent lists.
+pub(crate) fn compact_command(profile: &Profile, is_listed: impl Fn(&str) -> bool) -> Option<String> {
+    let listed = COMPACT_COMMANDS.into_iter().find(|name| is_listed(name));
+    profile.compaction.command.clone().or(listed.map(|name| format!("/{name}")))
+}
+
 pub(crate) fn opens_session(method: &str) -> bool {
     method == NEW_SESSION || Reopening::of(method).is_some()
 }

@@ -246,7 +246,6 @@ impl Bound<'_> {
         command.args(&words[1..]).args(arguments);
         command.envs(environment::for_launcher(words)).envs(&self.binding.env);
         command.stdin(Stdio::null()).stdout(Stdio::null());
-        #[cfg(target_os = "linux")]
         crate::proxy::reap::die_with_this_thread(&mut command);
         let spawned = stderr.try_clone().and_then(|file| self.stage.spawn(command.stderr(file)));
         let mut child = spawned.map_err(cannot("start the client"))?;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::carriers::Form;
 use super::lab::{FILL_WINDOW, Failure, Lab, Sessions};
-use crate::acp::{COMPACT_COMMANDS, Handshake, ModelOption, RpcError};
+use crate::acp::{self, COMPACT_COMMANDS, Handshake, ModelOption, RpcError};
 use crate::catalog::profile::{Compaction, Lasts, Reopened, Reopening};
 use crate::client::peer::Peer;
 use crate::ledger::note::Control;
@@ -27,16 +27,10 @@ pub(super) fn basics(lab: &Lab<'_>) -> Result<Basics, Failure> {
         let session = sessions.begin(&[])?;
         // Some agents keep the latest replies through a compaction, so there have to be earlier ones.
         sessions.turn(session)?;
+        let is_listed = |name: &str| sessions.peer.commands.iter().any(|command| command == name);
         // Not every agent lists its compaction command.
-        let listed = COMPACT_COMMANDS
-            .into_iter()
-            .find(|name| sessions.peer.commands.iter().any(|command| command == name));
-        let command = lab
-            .profile
-            .compaction
-            .command
-            .clone()
-            .unwrap_or(format!("/{}", listed.unwrap_or(COMPACT_COMMANDS[0])));
+        let command =
+            acp::compact_command(lab.profile, is_listed).unwrap_or(format!("/{}", COMPACT_COMMANDS[0]));
         sessions.say(session, &command)?;
         sessions.turn(session)?;
         sessions.turn(session)?;

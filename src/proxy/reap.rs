@@ -14,7 +14,7 @@ pub(crate) fn adopt_orphans() {
     let _ = rustix::process::set_child_subreaper(Some(getpid()));
 }
 
-/// SIGKILL cannot be forwarded, but the kernel can be asked to repeat it.
+/// SIGKILL cannot be forwarded, but Linux can be asked to repeat it.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 pub(crate) fn die_with_this_thread(command: &mut std::process::Command) {
@@ -29,6 +29,9 @@ pub(crate) fn die_with_this_thread(command: &mut std::process::Command) {
     // SAFETY: between fork and exec the closure makes two system calls, and neither allocates nor locks.
     unsafe { command.pre_exec(request) };
 }
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn die_with_this_thread(_: &mut std::process::Command) {}
 
 /// Collects adopted daemons that have ended. To a program that waits for one, a zombie is still running.
 pub(crate) fn collect_daemons() {

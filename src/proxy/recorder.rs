@@ -120,7 +120,6 @@ fn relay(mut agent: Child, tap: &Tap, collar: Option<Collar>) -> io::Result<Exit
 }
 
 fn spawn(command: &mut Command) -> io::Result<Child> {
-    #[cfg(target_os = "linux")]
     reap::die_with_this_thread(command);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
 }

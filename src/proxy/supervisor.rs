@@ -16,7 +16,7 @@ use super::leash::Collar;
 use super::{Tap, reap};
 use crate::transcript::Exit;
 
-const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+pub(crate) const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 const OTHER_SIGNALS: [i32; 5] = [SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD];
 
 /// Linux's `si_code` for a signal that no process sent.

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use serde_json::{Map, Value};
 
 use super::Suite;
-use crate::acp::{COMPACT_COMMANDS, Handshake};
+use crate::acp::{self, Handshake};
 use crate::catalog::plan::Plan;
 use crate::catalog::scenario::{MockScript, Scenario};
 use crate::client::{Task, reference};
@@ -107,15 +107,9 @@ impl Suite {
 impl Measured {
     fn of(ledger: &Ledger, agent: &Agent) -> Self {
         let connection = &ledger.connections[0];
-        let announced = COMPACT_COMMANDS.into_iter().find(|name| connection.commands.contains(*name));
         Self {
             handshake: connection.handshake.clone(),
-            compact_command: agent
-                .profile
-                .compaction
-                .command
-                .clone()
-                .or(announced.map(|name| format!("/{name}"))),
+            compact_command: acp::compact_command(&agent.profile, |name| connection.commands.contains(name)),
             models: connection.models.as_ref().map_or(0, |option| option.values.len()),
             control: ledger.as_control(),
         }

@@ -8,12 +8,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, PoisonError, RwLock, RwLockReadGuard};
 use std::thread;
 
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::SIGCHLD;
 use tempfile::TempDir;
 
-use crate::proxy::reap;
+use crate::proxy::{ENDING_SIGNALS, reap};
 
-const ENDING_SIGNALS: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 /// What a shell gives for a program that a signal ended, less the signal's number.
 const SIGNALLED: i32 = 128;
 const OWNER_ONLY: u32 = 0o700;
